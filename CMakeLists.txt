@@ -26,6 +26,7 @@ include(GNUInstallDirs)
 
 include(cmake/CompileByFolder.cmake)
 include(cmake/EmbedText.cmake)
+include(cmake/Onnx.cmake)
 
 add_subdirectory(plugin_sdk)
 add_subdirectory(host)

@@ -9,7 +9,6 @@ dependencies:
   - ccache=4.14
   - libboost-devel=1.91
   - libprotobuf=7.35
-  - libonnx=1.22
   - spdlog=1.17
   - nlohmann_json=3.12
   - tbb-devel=2023.1
@@ -26,5 +25,7 @@ dependencies:
   - patchelf=0.19
   # Tests
   - catch2=3.16
-  - onnx=1.22
   - pytest=9.1
+  - pip
+  - pip:
+      - onnx==1.24.0

@@ -1,7 +1,5 @@
 find_package(Boost REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED CONFIG)
-find_package(ONNX REQUIRED CONFIG)
-find_package(Protobuf REQUIRED CONFIG)
 find_package(spdlog REQUIRED CONFIG)
 find_package(TBB REQUIRED CONFIG)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
@@ -9,9 +7,9 @@ find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 file(GLOB protos CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/proto/*.proto")
 add_library(mortise_proto STATIC ${protos})
-protobuf_generate(TARGET mortise_proto IMPORT_DIRS "${PROJECT_SOURCE_DIR}/proto")
+protobuf_generate(TARGET mortise_proto IMPORT_DIRS "${PROJECT_SOURCE_DIR}/proto" PLUGIN_OPTIONS lite)
 target_include_directories(mortise_proto SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(mortise_proto PUBLIC protobuf::libprotobuf)
+target_link_libraries(mortise_proto PUBLIC mortise_protobuf)
 
 set(folders base graph frontend registry compiler runtime diagnostics api)
 list(TRANSFORM folders APPEND /*.cpp)
@@ -21,7 +19,7 @@ add_library(mortise_core OBJECT ${sources})
 target_include_directories(mortise_core PUBLIC . api/include PRIVATE "${XXHASH_INCLUDE_DIR}")
 target_compile_definitions(mortise_core PRIVATE BOOST_DLL_USE_STD_FS MORTISE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mortise_core PUBLIC
-  Mortise::plugin_sdk mortise_proto Boost::headers nlohmann_json::nlohmann_json ONNX::onnx ONNX::onnx_proto
+  Mortise::plugin_sdk mortise_proto Boost::headers nlohmann_json::nlohmann_json ONNX::onnx
   spdlog::spdlog TBB::tbb "${XXHASH_LIBRARY}" ${CMAKE_DL_LIBS})
 # GCC cannot follow a std::optional that holds a vector.
 target_compile_options(mortise_core PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

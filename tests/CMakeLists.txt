@@ -1,5 +1,4 @@
 find_package(Catch2 3 REQUIRED CONFIG)
-find_package(ONNX REQUIRED CONFIG)
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
 
 # A plugin alone in build/test_plugins/<name>/, so that a test can load just that one.

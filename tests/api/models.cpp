@@ -6,8 +6,8 @@
 
 std::string ModelBytes(const std::string& graph) {
   const std::string text = "<ir_version: 10, opset_import: [\"\": 21, \"com.example\": 1]>\n" + graph;
-  onnx::ModelProto model;
-  const auto status = onnx::OnnxParser::Parse(model, text.c_str());
+  ONNX_NAMESPACE::ModelProto model;
+  const auto status = ONNX_NAMESPACE::OnnxParser::Parse(model, text.c_str());
   if (!status.IsOK()) throw std::invalid_argument(status.ErrorMessage());
   return model.SerializeAsString();
 }

@@ -4,7 +4,7 @@ target_link_libraries(fuzz_targets PUBLIC mortise_core)
 
 # Only `./dev fuzz` builds it.
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzzer.cpp mutator.cpp)
-target_link_libraries(fuzzer PRIVATE fuzz_targets mortise_core)
+target_link_libraries(fuzzer PRIVATE fuzz_targets mortise_core protobuf::libprotobuf)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 
 add_executable(findings_tests findings_test.cpp)

@@ -31,8 +31,8 @@ class CutFiles {
     constexpr rlimit kCap{rlim_t{2} << 30, rlim_t{2} << 30};
     if (std::getenv("ASAN_OPTIONS") == nullptr) REQUIRE(setrlimit(RLIMIT_AS, &kCap) == 0);
     REQUIRE(mkdtemp(folder_.data()) != nullptr);
-    onnx::ModelProto model;
-    REQUIRE(onnx::OnnxParser::Parse(model, kModel).IsOK());
+    ONNX_NAMESPACE::ModelProto model;
+    REQUIRE(ONNX_NAMESPACE::OnnxParser::Parse(model, kModel).IsOK());
     std::ofstream(PathOf("model.onnx"), std::ios::binary) << model.SerializeAsString();
   }
   CutFiles(const CutFiles&) = delete;

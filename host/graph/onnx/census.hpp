@@ -1,6 +1,6 @@
 #pragma once
 
-#include <onnx/onnx_pb.h>
+#include "graph/onnx/namespace.hpp"
 
 namespace mortise::host {
 

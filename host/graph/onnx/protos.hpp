@@ -1,12 +1,11 @@
 // ONNX's messages for types and values, to and from ours.
 #pragma once
 
-#include <onnx/onnx_pb.h>
-
 #include <filesystem>
 #include <optional>
 
 #include "graph/graph.hpp"
+#include "graph/onnx/namespace.hpp"
 
 namespace mortise::host {
 

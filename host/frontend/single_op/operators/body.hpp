@@ -7,11 +7,7 @@
 #include <vector>
 
 #include "graph/graph.hpp"
-
-namespace onnx {
-class AttributeProto;
-class FunctionProto;
-}  // namespace onnx
+#include "graph/onnx/namespace.hpp"
 
 namespace mortise::host::ascend {
 

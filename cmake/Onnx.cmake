@@ -1,0 +1,58 @@
+# Defines ONNX::onnx, and mortise_protobuf, the protobuf runtime that goes with it.
+#
+# ONNX 1.24 corrected the meaning of operators in older opsets, so an earlier library will not do. Unless a recent one
+# is installed, this builds ONNX's source package. To build without a network, unpack that package and give its folder
+# as FETCHCONTENT_SOURCE_DIR_ONNX.
+find_package(Protobuf REQUIRED CONFIG)
+add_library(mortise_protobuf INTERFACE)
+
+find_package(ONNX 1.24 QUIET CONFIG)
+if(ONNX_FOUND)
+  target_link_libraries(mortise_protobuf INTERFACE protobuf::libprotobuf)
+  return()
+endif()
+
+# pip knows the user's index, proxy and certificates, and checks the hash.
+function(mortise_download_onnx archive)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+  cmake_path(GET archive PARENT_PATH folder)
+  message(STATUS "Downloading ONNX's source package")
+  # -I, since `pip install` hides pip itself from the builds that it starts, by way of PYTHONPATH.
+  execute_process(
+    COMMAND "${CMAKE_COMMAND}" -E env --unset=PYTHONPATH
+            "${Python_EXECUTABLE}" -I -m pip download --quiet --no-deps --require-hashes --dest "${folder}"
+            --requirement "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/onnx-requirements.txt"
+    COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
+block()
+  file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/onnx-requirements.txt" pin REGEX "^onnx==")
+  string(REGEX MATCH "==([0-9.]+) --hash=sha256:([0-9a-f]+)" pin "${pin}")
+  set(archive "${PROJECT_BINARY_DIR}/_deps/onnx-${CMAKE_MATCH_1}.tar.gz")
+  set(hash "${CMAKE_MATCH_2}")
+  if(NOT FETCHCONTENT_SOURCE_DIR_ONNX AND NOT EXISTS "${archive}")
+    mortise_download_onnx("${archive}")
+  endif()
+
+  # A static library in a namespace of ours, with lite messages, which register nothing with protobuf. It can then share
+  # a process with any other copy of ONNX.
+  set(BUILD_SHARED_LIBS OFF)
+  set(ONNX_NAMESPACE mortise_onnx)
+  set(ONNX_USE_LITE_PROTO ON)
+  set(ONNX_ML ON)
+  set(ONNX_INSTALL OFF)
+  set(ONNX_USE_UNITY_BUILD ON)
+  set(CMAKE_COMPILE_WARNING_AS_ERROR OFF)
+  set(CMAKE_MESSAGE_LOG_LEVEL WARNING)
+  include(FetchContent)
+  FetchContent_Declare(onnx URL "${archive}" URL_HASH SHA256=${hash} EXCLUDE_FROM_ALL SYSTEM)
+  FetchContent_MakeAvailable(onnx)
+
+  # Every process would copy the operators' documentation at start-up.
+  target_compile_definitions(onnx PUBLIC __ONNX_NO_DOC_STRINGS)
+  # Nearly all of its code defines schemas and runs once. -O1 compiles that in half the time.
+  target_compile_options(onnx PRIVATE -w -O1)
+endblock()
+
+add_library(ONNX::onnx ALIAS onnx)
+target_link_libraries(mortise_protobuf INTERFACE protobuf::libprotobuf-lite)
