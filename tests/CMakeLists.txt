@@ -8,6 +8,7 @@ function(mortise_add_test_plugin name)
 endfunction()
 
 add_subdirectory(api)
+add_subdirectory(cli)
 add_subdirectory(devices)
 add_subdirectory(fuzz)
 add_subdirectory(isolation)

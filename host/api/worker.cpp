@@ -9,6 +9,8 @@ int MortiseWorkerMain(const char* job) {
   const std::map<std::string_view, void (*)(const Channel&)> jobs{
       {kCheckJob, ServeChecks}, {kDescribeJob, ServeDescription}, {kStoreJob, ServeStore}};
   if (!jobs.contains(job)) return 2;
+  // For the files and devices that a plugin opens.
+  const StandardStreamsGuard guard;
   jobs.at(job)(ConnectToHost());
   return 0;
 }

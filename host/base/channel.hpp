@@ -1,22 +1,14 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "base/files.hpp"
+#include "base/descriptor.hpp"
+#include "base/timeout.hpp"
 
 namespace mortise::host {
-
-using Deadline = std::chrono::steady_clock::time_point;
-
-inline Deadline After(std::chrono::duration<double> time) {
-  constexpr std::chrono::years kForever(100);
-  return time < kForever ? std::chrono::steady_clock::now() + std::chrono::duration_cast<Deadline::duration>(time)
-                         : Deadline::max();
-}
 
 // Whole messages to and from another process. One thread at a time may send, and one receive.
 class Channel {
@@ -24,16 +16,16 @@ class Channel {
   explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
 
   int descriptor() const { return socket_.get(); }
-  // These give up when the other side is gone or the deadline has passed.
-  bool Send(std::string_view message, Deadline deadline = Deadline::max()) const;
-  std::optional<std::string> Receive(Deadline deadline = Deadline::max()) const;
+  // These give up when the other side is gone, or when they have used up `timeout`.
+  bool Send(std::string_view message, Timeout* timeout = nullptr) const;
+  std::optional<std::string> Receive(Timeout* timeout = nullptr) const;
 
-  // Whether Receive has something to go on, which may be that the other side is gone.
-  bool AwaitMessage(Deadline deadline) const;
+  // Waits only briefly. Returns whether Receive has something to go on, which may be that the other side is gone.
+  bool PollForMessage(Timeout& timeout) const;
 
  private:
-  bool Await(short event, Deadline deadline) const;
-  bool Read(char* bytes, size_t size, Deadline deadline) const;
+  bool Await(short event, Timeout* timeout) const;
+  bool Read(char* bytes, size_t size, Timeout* timeout) const;
 
   Descriptor socket_;
 };

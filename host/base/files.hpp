@@ -4,34 +4,20 @@
 #include <filesystem>
 #include <iosfwd>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "base/limits.hpp"
 
 namespace mortise::host {
 
-// Owns a file descriptor.
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-
-  int get() const { return number_; }
-
- private:
-  int number_;
-};
-
 // In lower case, with its dot.
 std::string SuffixOf(const std::filesystem::path& path);
+
+// `path`, and then what each symbolic link leads to in turn. The last need not exist. A loop is cut short.
+std::vector<std::filesystem::path> LinkChain(const std::filesystem::path& path);
 
 // Throws if its size is known, and over `limit`.
 std::ifstream OpenFile(const std::filesystem::path& path, uint64_t limit = UINT64_MAX);
@@ -42,14 +28,24 @@ std::string ReadFile(const std::filesystem::path& path, uint64_t limit = kMaxDat
 // Fills `destination` from the file, starting at `offset`.
 void ReadFileRange(const std::filesystem::path& path, uint64_t offset, size_t size, void* destination);
 
-// Leaves either the whole new file or whatever was there before. A link is followed, and a pipe or device written to.
-void WriteFile(const std::filesystem::path& given, const std::vector<std::string_view>& parts);
-
 struct MappedFile {
   std::shared_ptr<void> data;  // Read-only.
   size_t size;
 };
 
 MappedFile MapFile(const std::filesystem::path& path);
+
+// The rest is in write_file.cpp.
+
+// Leaves either the whole new file or whatever was there before, even if the machine loses power. Links are followed.
+// A file that is replaced must be writable. It keeps its permissions, and its owner and group where that is allowed.
+// A pipe, a device, or an open descriptor such as /dev/stdout is written to and never replaced.
+void WriteFile(const std::filesystem::path& path, const std::vector<std::string_view>& parts);
+
+// The descriptor of this process that a path such as /dev/stdout or /dev/fd/3 names. It need not be open.
+std::optional<int> DescriptorNamedBy(const std::filesystem::path& path);
+
+// For the name of a temporary file. A process id would not do, since it repeats in containers that share a folder.
+std::string RandomName();
 
 }  // namespace mortise::host

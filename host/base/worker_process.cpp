@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,11 +25,18 @@ bool HasHungUp(int socket, int wait_ms) {
   return poll(&watched, 1, wait_ms) > 0;
 }
 
+// glibc has these only from 2.36.
+constexpr auto kByPidfd = static_cast<idtype_t>(3);
+int OpenPidfd(pid_t id) { return static_cast<int>(syscall(SYS_pidfd_open, id, 0)); }
+void KillByPidfd(int process) { syscall(SYS_pidfd_send_signal, process, SIGKILL, nullptr, 0); }
+
 // Nothing if the program ignores SIGCHLD, or has collected the child itself.
-std::optional<int> KillAndCollect(pid_t id) {
-  kill(id, SIGKILL);
-  int status = 0;
-  return TEMP_FAILURE_RETRY(waitpid(id, &status, 0)) == id ? std::optional(status) : std::nullopt;
+std::optional<siginfo_t> KillAndCollect(const Descriptor& process) {
+  if (!process.is_open()) return std::nullopt;
+  KillByPidfd(process.get());
+  siginfo_t ending{};
+  if (TEMP_FAILURE_RETRY(waitid(kByPidfd, process.get(), &ending, WEXITED)) != 0) return std::nullopt;
+  return ending;
 }
 
 }  // namespace
@@ -43,13 +51,14 @@ WorkerProcess::WorkerProcess(const char* job, int shared) {
   const auto check = [&](int error) {
     if (error != 0) Throw(Code::kFailed, "cannot start ", program, ": ", std::generic_category().message(error));
   };
+  const StandardStreamsGuard guard;
   std::array<int, 2> ends{};
   check(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0 ? 0 : errno);
   channel_ = Channel(Descriptor(ends[0]));
   const Descriptor theirs(ends[1]);
   // Out of the way, in case it has the number that the socket is about to get.
   const Descriptor memory(shared >= 0 ? fcntl(shared, F_DUPFD_CLOEXEC, kSharedDescriptor + 1) : -1);
-  if (shared >= 0 && memory.get() < 0) check(errno);
+  if (shared >= 0 && !memory.is_open()) check(errno);
 
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
@@ -59,24 +68,34 @@ WorkerProcess::WorkerProcess(const char* job, int shared) {
   posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
   std::string argument = job;
   const std::array<char*, 3> arguments{program.data(), argument.data(), nullptr};
-  const int error = posix_spawn(&id_, program.c_str(), &files, nullptr, arguments.data(), environ);
+  pid_t id = 0;
+  const int error = posix_spawn(&id, program.c_str(), &files, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&files);
   check(error);
+
+  // The worker does nothing until it gets a message, so the id is still its own. ESRCH means that it failed to load
+  // and has been collected already, which the first message will find out.
+  process_ = Descriptor(OpenPidfd(id));
+  if (process_.is_open() || errno == ESRCH) return;
+  const std::string cause = std::generic_category().message(errno);
+  kill(id, SIGKILL);
+  TEMP_FAILURE_RETRY(waitpid(id, nullptr, 0));
+  Throw(Code::kFailed, "cannot start ", program, ": pidfd_open failed: ", cause);
 }
 
 WorkerProcess::~WorkerProcess() {
-  if (id_ > 0 && !is_inherited()) KillAndCollect(id_);
+  if (!is_inherited()) KillAndCollect(process_);
 }
 
-std::string WorkerProcess::Stop(std::chrono::duration<double> time_limit) {
+std::string WorkerProcess::Stop(Seconds time_limit) {
   // A process closes its socket only after its exit status is settled, so killing it then changes nothing.
   const bool had_ended = HasHungUp(channel_.descriptor(), 0);
-  const std::optional<int> status = id_ > 0 ? KillAndCollect(std::exchange(id_, 0)) : std::nullopt;
+  const std::optional<siginfo_t> ending = KillAndCollect(std::exchange(process_, Descriptor()));
   if (!had_ended) return StrCat("hung, and was stopped after ", std::llround(time_limit.count() * 1000), " ms");
-  if (!status) return "died";
-  if (WIFEXITED(*status)) return StrCat("exited with status ", WEXITSTATUS(*status));
-  const char* name = sigabbrev_np(WTERMSIG(*status));
-  return name != nullptr ? StrCat("crashed with SIG", name) : StrCat("crashed with signal ", WTERMSIG(*status));
+  if (!ending) return "died";
+  if (ending->si_code == CLD_EXITED) return StrCat("exited with status ", ending->si_status);
+  const char* name = sigabbrev_np(ending->si_status);
+  return name != nullptr ? StrCat("crashed with SIG", name) : StrCat("crashed with signal ", ending->si_status);
 }
 
 Channel ConnectToHost() {
@@ -84,6 +103,8 @@ Channel ConnectToHost() {
   for (const int descriptor : {kHostSocket, kSharedDescriptor}) fcntl(descriptor, F_SETFD, FD_CLOEXEC);
   // Ctrl-C reaches the whole process group, and what it means is for the host to say.
   std::signal(SIGINT, SIG_IGN);
+  // A plugin that prints to a log which has reached `ulimit -f` is not at fault.
+  std::signal(SIGXFSZ, SIG_IGN);
   std::thread([] {
     while (!HasHungUp(kHostSocket, -1)) {
     }

@@ -28,11 +28,13 @@ class WorkerProcess {
   // True in a forked child, which must leave its parent's worker alone.
   bool is_inherited() const { return owner_ != getpid(); }
   // For a worker that has stopped answering. Says what became of it, as in "crashed with SIGSEGV".
-  std::string Stop(std::chrono::duration<double> time_limit);
+  std::string Stop(Seconds time_limit);
 
  private:
   Channel channel_{Descriptor()};
-  pid_t id_ = 0;
+  // A pidfd. If the program ignores SIGCHLD or collects its children itself, the id of a dead worker is free at once,
+  // and may be another process's by the time that we use it.
+  Descriptor process_;
   pid_t owner_ = getpid();
 };
 

@@ -2,7 +2,10 @@ find_package(Boost REQUIRED CONFIG COMPONENTS program_options)
 find_package(indicators REQUIRED CONFIG)
 
 add_executable(mortise_cli
+  ../base/descriptor.cpp
+  ../base/file_size_limit.cpp
   ../base/files.cpp
+  ../base/write_file.cpp
   bench.cpp
   check_plugin.cpp
   command.cpp
@@ -21,6 +24,7 @@ add_executable(mortise_cli
   progress.cpp
   run.cpp
   shared_flags.cpp
+  signals.cpp
   tensor_flag.cpp)
 set_target_properties(mortise_cli PROPERTIES OUTPUT_NAME mortise)
 target_include_directories(mortise_cli PRIVATE ..)

@@ -2,8 +2,11 @@
 #include <iomanip>
 #include <iostream>
 
+#include "base/descriptor.hpp"
 #include "cli/command.hpp"
+#include "cli/output.hpp"
 #include "cli/plugin_crash.hpp"
+#include "cli/signals.hpp"
 #include "mortise/mortise.hpp"
 
 namespace mortise::cli {
@@ -51,10 +54,12 @@ int Dispatch(const std::vector<std::string>& words) {
 }  // namespace mortise::cli
 
 int main(int argc, char** argv) {
+  const mortise::host::StandardStreamsGuard guard;
+  mortise::cli::SetUpSignals();
   mortise::cli::ReportPluginCrashes();
   try {
     const int status = mortise::cli::Dispatch({argv + 1, argv + argc});
-    if (!std::cout.flush()) mortise::Fail("cannot write to standard output");
+    mortise::cli::FlushResults();
     return status;
   } catch (const std::exception& error) {
     return mortise::cli::ReportError(error);

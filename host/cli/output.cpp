@@ -1,5 +1,7 @@
 #include "cli/output.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
 #include <cmath>
@@ -8,6 +10,7 @@
 #include <sstream>
 
 #include "base/error.hpp"
+#include "base/file_size_limit.hpp"
 #include "base/files.hpp"
 #include "cli/command.hpp"
 #include "mortise/bytes.hpp"
@@ -62,6 +65,13 @@ void PrintTable(const std::vector<std::vector<std::string>>& rows, const char* i
   }
 }
 
+void FlushResults() {
+  // If an earlier write failed, the stream does not try again, and the cause is no longer known.
+  errno = 0;
+  if (std::cout.flush()) return;
+  Fail("cannot write to standard output", errno != 0 ? ": " + host::DescribeFileError(errno) : "");
+}
+
 void MakeDirectory(const std::filesystem::path& path) {
   std::error_code error;
   if (!path.empty()) std::filesystem::create_directories(path, error);
@@ -69,7 +79,13 @@ void MakeDirectory(const std::filesystem::path& path) {
 }
 
 void WriteText(const std::filesystem::path& path, std::string_view text) {
-  MakeDirectory(path.parent_path());
+  if (const std::optional<int> descriptor = host::DescriptorNamedBy(path)) {
+    // Only those that the command opened itself, such as a worker's socket, have FD_CLOEXEC.
+    if (fcntl(*descriptor, F_GETFD) != 0) Fail(path.native(), ": cannot write it: that descriptor is not open");
+    FlushResults();
+  } else {
+    MakeDirectory(path.parent_path());
+  }
   host::WithContext([&] { return path.native(); }, [&] { host::WriteFile(path, {text}); });
 }
 

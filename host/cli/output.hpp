@@ -17,6 +17,9 @@ void PrintJson(const Json& json);
 // Pads every column but the last. Control characters, which a model's names may hold, are shown as '?'.
 void PrintTable(const std::vector<std::vector<std::string>>& rows, const char* indent = "");
 
+// Throws if anything that was printed to standard output has been lost.
+void FlushResults();
+
 // Both throw an error that names the path.
 void MakeDirectory(const std::filesystem::path& path);
 void WriteText(const std::filesystem::path& path, std::string_view text);

@@ -11,9 +11,8 @@ from ._discovery import PLUGIN_PATH, wheel_directories
 def main() -> None:
     command = Path(__file__).parent / "bin/mortise"
     search_path = os.pathsep.join(filter(None, [os.environ.get(PLUGIN_PATH), *wheel_directories()]))
-    # Python ignores these, and the command would inherit that.
-    for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(ignored, signal.SIG_DFL)
+    # Python ignores it, and the command would inherit that.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     os.execve(command, [str(command), *sys.argv[1:]], os.environ | {PLUGIN_PATH: search_path})
 
 

@@ -4,15 +4,15 @@ import os
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from files import fail, normal, run_file, save_model, small_cnn, succeed
+from fragile import CHAIN, fragile_run
 from harness import BUILD, mortise, mortise_json, parse_model, plugin_dir, run
+from processes import wait_until
 
-CHAIN = "g (float[2] x) => (float[2] y) { [first] a = Neg(x) [second] b = Neg(a) [third] y = Neg(b) }"
 ENDLESS = """g (float x) => (float y) <bool yes = {1}> {
   y = Loop("", yes, x) <body = b (int64 i, bool c, float v) => (bool d, float w) {
     d = Identity(c) [step] w = Neg(v) }> }"""
@@ -54,14 +54,6 @@ def test_a_compiled_model_is_compiled_again_if_its_isolation_differs(compiling, 
     assert ("compiling it again" in notice) == (compiling != running)
 
 
-def fragile_run(folder, script, graph=CHAIN, has_device=False):
-    (folder / "trigger").write_text(script)
-    options = ("--option", f"fragile.trigger={folder}/trigger", "--prefer", "fragile")
-    options += () if has_device else ("--option", "fragile.cpu=1")
-    model = save_model(folder / "m.onnx", graph)
-    return "run", model, "--random-inputs", "--output-dir", folder / "out", *plugin_dir("fragile"), *options
-
-
 @pytest.mark.parametrize(
     ("fault", "status", "words"),
     [
@@ -89,13 +81,6 @@ def test_a_crash_without_isolation_names_the_plugin(tmp_path):
     assert "libfragile.so crashed with SIGABRT" in fail(4, *fragile_run(tmp_path, "launch_second abort"))
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def is_running(process_id):
     try:
         return Path(f"/proc/{process_id}/stat").read_text().rpartition(") ")[2][0] != "Z"
@@ -118,23 +103,6 @@ def test_nothing_outlives_the_host(stop, tmp_path):
         host.send_signal(stop)
     assert host.returncode == -stop
     wait_until(lambda: not is_running(worker))
-    assert not list((tmp_path / "out").iterdir())
-
-
-def test_a_signal_in_the_middle_of_a_write_leaves_no_file(tmp_path):
-    model = save_model(tmp_path / "m.onnx", "g (float[100000] x) => (float[100000] y) { y = Neg(x) }")
-    command = [
-        "prlimit",
-        "--fsize=1000",
-        "--core=0",
-        BUILD / "bin/mortise",
-        "run",
-        model,
-        "--random-inputs",
-        "--output-dir",
-        tmp_path / "out",
-    ]
-    assert subprocess.run(command).returncode == -signal.SIGXFSZ
     assert not list((tmp_path / "out").iterdir())
 
 

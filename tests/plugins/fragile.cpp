@@ -22,6 +22,13 @@ void Enter(std::string_view method) {
   if (wanted != method || unlink(trigger.c_str()) != 0) return;
   if (fault == "exit") _exit(7);
   if (fault == "hang") pause();
+  if (fault == "pause") {
+    // As Ctrl-Z does, to the host too. The sleeps see to it that the host is waiting both before and after.
+    usleep(100'000);
+    kill(0, SIGSTOP);
+    usleep(100'000);
+    return;
+  }
   if (fault == "error") Fail("the script says no");
   // A sanitizer would turn the signal into an exit.
   std::signal(SIGSEGV, SIG_DFL);

@@ -18,7 +18,7 @@ ALLOWED["host/diagnostics"].add("frontend")
 ALLOWED["host/api"].add("frontend")
 # The command shares the library's handling of files, and starts its worker.
 EXCEPTIONS = {
-    *((f"host/cli/{name}.cpp", "base") for name in ("compile", "data_set", "output")),
+    *((f"host/cli/{name}.cpp", "base") for name in ("compile", "data_set", "main", "output")),
     ("host/cli/worker_main.cpp", "api"),
 }
 

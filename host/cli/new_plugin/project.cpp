@@ -3,13 +3,12 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <fstream>
 #include <iostream>
 
 #include "cli/command.hpp"
 #include "cli/new_plugin/operator_code.hpp"
+#include "cli/output.hpp"
 
 namespace mortise::cli {
 namespace {
@@ -45,12 +44,6 @@ SingleOpBuildParam ReadEntry(const fs::path& path, size_t index) {
     BadUsage(path.native(), ": entry ", index, " has no output to compute");
   }
   return entries[index];
-}
-
-void WriteNewFile(const fs::path& path, const std::string& content, std::vector<fs::path>& created) {
-  std::ofstream file(path, std::ios::binary | std::ios::noreplace);
-  if (file) created.push_back(path);
-  if (!(file << content << std::flush)) Fail("cannot write ", path.native(), ": ", std::strerror(errno));
 }
 
 }  // namespace
@@ -96,7 +89,10 @@ void WriteProject(const ProjectFiles& files, const fs::path& directory) {
   }
   std::vector<fs::path> created;
   try {
-    for (const auto& [name, content] : missing) WriteNewFile(directory / name, content, created);
+    for (const auto& [name, content] : missing) {
+      WriteText(directory / name, content);
+      created.push_back(directory / name);
+    }
   } catch (const Error&) {
     for (const fs::path& path : created) fs::remove(path, error);
     throw;

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <system_error>
 
@@ -74,12 +75,15 @@ std::string RunDot(const std::string& source) {
   }
 
   int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0) {
+    Fail("cannot learn how Graphviz's '", program, "' ended: ", std::generic_category().message(errno));
+  }
   if (status == 0) return streams[STDOUT_FILENO].Read();
   std::string said = streams[STDERR_FILENO].Read();
   said.erase(said.find_last_not_of('\n') + 1);
   Fail("Graphviz's '", program, "' ended with ",
-       WIFEXITED(status) ? StrCat("status ", WEXITSTATUS(status)) : StrCat("signal ", WTERMSIG(status)),
+       WIFEXITED(status) ? StrCat("status ", WEXITSTATUS(status))
+                         : StrCat("signal ", WTERMSIG(status), " (", strsignal(WTERMSIG(status)), ")"),
        said.empty() ? "" : ": ", said);
 }
 

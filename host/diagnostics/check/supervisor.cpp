@@ -24,7 +24,7 @@ auto FieldsOf(CheckEvent& event) {
 // Returns whether the worker finished. `last` is left at the last thing that it announced.
 bool Follow(const Channel& worker, const Log& log, std::chrono::duration<double> step_limit,
             const CheckListener& report, CheckEvent& last) {
-  for (Deadline deadline = After(step_limit); const std::optional<std::string> message = worker.Receive(deadline);) {
+  for (Timeout timeout(step_limit); const std::optional<std::string> message = worker.Receive(&timeout);) {
     ByteReader reader(*message);
     const auto kind = reader.Get<CheckMessage>();
     if (kind == CheckMessage::kDone) {
@@ -40,7 +40,7 @@ bool Follow(const Channel& worker, const Log& log, std::chrono::duration<double>
     }
     Unpack(reader, FieldsOf(last));
     if (last.verdict != 0) report(last);
-    deadline = After(step_limit);
+    timeout = Timeout(step_limit);
   }
   return false;
 }

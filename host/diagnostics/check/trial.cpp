@@ -8,6 +8,7 @@
 #include <cstring>
 #include <future>
 
+#include "base/files.hpp"
 #include "compiler/fold.hpp"
 #include "diagnostics/check/guarded_run.hpp"
 #include "diagnostics/numbers.hpp"
@@ -155,7 +156,7 @@ TrialResult TryCase(const Bench& bench, Case& test) {
 
 void TryReloaded(const Bench& bench, const Case& test) {
   const std::filesystem::path path =
-      std::filesystem::temp_directory_path() / StrCat("mortise-check-", gettid(), ".mtm");
+      std::filesystem::temp_directory_path() / StrCat("mortise-check-", RandomName(), ".mtm");
   {
     Session session = OpenSubject(bench, test);
     session.Run(test.inputs);

@@ -4,6 +4,7 @@
 
 #include <ranges>
 
+#include "base/files.hpp"
 #include "base/guarded.hpp"
 #include "base/wire.hpp"
 #include "base/worker_process.hpp"
@@ -39,11 +40,11 @@ std::string CacheKey(const LoadRequest& request, const std::vector<std::string>&
 
 LibraryDescription DescribeLibrary(const LoadRequest& request, Seconds time_limit) {
   WorkerProcess worker(kDescribeJob);
-  const Deadline deadline = After(time_limit);
-  worker.channel().Send(Pack(request), deadline);
+  Timeout timeout(time_limit);
+  worker.channel().Send(Pack(request), &timeout);
   LibraryDescription found;
   const char* stage = "loading";
-  while (const std::optional<std::string> message = worker.channel().Receive(deadline)) {
+  while (const std::optional<std::string> message = worker.channel().Receive(&timeout)) {
     ByteReader reader(*message);
     const auto finding = reader.Get<Finding>();
     if (finding == Finding::kFinalised) return found;

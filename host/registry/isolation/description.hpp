@@ -1,14 +1,12 @@
 // What is in a library, learnt by loading it in a worker.
 #pragma once
 
-#include <chrono>
+#include <filesystem>
 
 #include "base/channel.hpp"
 #include "registry/isolation/messages.hpp"
 
 namespace mortise::host {
-
-using Seconds = std::chrono::duration<double>;
 
 // Why a library, or one store in it, cannot be used.
 struct Rejection {

@@ -28,15 +28,15 @@ void Remote::Lose(const std::string& cause) {
 }
 
 std::string Remote::Receive(const CallOptions& options) {
-  constexpr std::chrono::milliseconds kPollingPeriod(20);
   const Channel& channel = worker_.channel();
   uint64_t progress = header().progress;
-  for (Deadline deadline = After(time_limit_); !channel.AwaitMessage(After(kPollingPeriod));) {
+  for (Timeout timeout(time_limit_); !channel.PollForMessage(timeout);) {
     if (options.cancelled != nullptr && __atomic_load_n(options.cancelled, __ATOMIC_RELAXED) != 0) Lose("was stopped");
-    if (const uint64_t now = header().progress; std::exchange(progress, now) != now) deadline = After(time_limit_);
-    if (Deadline::clock::now() > deadline) Lose();
+    if (const uint64_t now = header().progress; std::exchange(progress, now) != now) timeout = Timeout(time_limit_);
+    if (timeout.has_expired()) Lose();
   }
-  std::optional<std::string> message = channel.Receive(After(time_limit_));
+  Timeout timeout(time_limit_);
+  std::optional<std::string> message = channel.Receive(&timeout);
   if (!message) Lose();
   return *std::move(message);
 }
@@ -46,7 +46,8 @@ void Remote::Exchange(std::string_view request, const CallOptions& options) {
   const std::scoped_lock lock(mutex_);
   if (!loss_.empty()) Throw(Code::kStoreLost, loss_);
   const auto send = [&](std::string_view message) {
-    if (!worker_.channel().Send(message, After(time_limit_))) Lose();
+    Timeout timeout(time_limit_);
+    if (!worker_.channel().Send(message, &timeout)) Lose();
   };
   send(request);
   // The first failure on our side is kept until the reply, so that both sides stay in step.

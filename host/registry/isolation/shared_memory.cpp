@@ -4,23 +4,24 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <system_error>
-
 #include "base/error.hpp"
+#include "base/file_size_limit.hpp"
 #include "base/memory.hpp"
 
 namespace mortise::host {
 namespace {
 
 [[noreturn]] void NoSharedMemory(size_t size) {
-  Throw(Code::kOutOfMemory, "cannot share ", size, " bytes with a worker: ", std::generic_category().message(errno));
+  Throw(Code::kOutOfMemory, "cannot share ", size, " bytes with a worker: ", DescribeFileError(errno));
 }
 
 }  // namespace
 
-// If a worker could shrink it, the host would die of SIGBUS.
-SharedMemory::SharedMemory() : file_(memfd_create("mortise", MFD_CLOEXEC | MFD_ALLOW_SEALING)) {
-  if (file_.get() < 0) NoSharedMemory(0);
+SharedMemory::SharedMemory() {
+  const StandardStreamsGuard guard;
+  file_ = Descriptor(memfd_create("mortise", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  if (!file_.is_open()) NoSharedMemory(0);
+  // If a worker could shrink it, the host would die of SIGBUS.
   fcntl(file_.get(), F_ADD_SEALS, F_SEAL_SHRINK);
 }
 
@@ -29,13 +30,22 @@ SharedMemory::Piece SharedMemory::Reserve(size_t size) {
   static const auto physical = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * getpagesize());
   errno = ENOMEM;
   if (size > physical) NoSharedMemory(size);
-  const Piece piece{end_, AlignUp(std::max<size_t>(size, 1), getpagesize())};
-  if (ftruncate(file_.get(), static_cast<off_t>(piece.offset + piece.size)) != 0) NoSharedMemory(size);
-  end_ += piece.size;
+  // The first gap that is large enough, or else the end.
+  Piece piece{0, AlignUp(std::max<size_t>(size, 1), getpagesize())};
+  for (const auto& [offset, taken] : reserved_) {
+    if (piece.offset + piece.size <= offset) break;
+    piece.offset = offset + taken;
+  }
+  if (const uint64_t end = piece.offset + piece.size; end > file_size_) {
+    if (ResizeWithoutSignal(file_.get(), static_cast<off_t>(end)) != 0) NoSharedMemory(size);
+    file_size_ = end;
+  }
+  reserved_[piece.offset] = piece.size;
   return piece;
 }
 
-void SharedMemory::Free(Piece piece) const {
+void SharedMemory::Free(Piece piece) {
+  reserved_.erase(piece.offset);
   fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(piece.offset),
             static_cast<off_t>(piece.size));
 }

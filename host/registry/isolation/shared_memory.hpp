@@ -1,13 +1,15 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <memory>
 
-#include "base/files.hpp"
+#include "base/descriptor.hpp"
 
 namespace mortise::host {
 
-// A file without a name, so that it goes with the last process that has it, however those end. Offsets are never
-// reused: what is freed becomes a hole.
+// A file without a name, so that it goes with the last process that has it, however those end. Its size counts
+// against `ulimit -f`, so what is freed is used again.
 class SharedMemory {
  public:
   struct Piece {
@@ -19,11 +21,12 @@ class SharedMemory {
 
   int descriptor() const { return file_.get(); }
   Piece Reserve(size_t size);
-  void Free(Piece piece) const;
+  void Free(Piece piece);
 
  private:
   Descriptor file_;
-  uint64_t end_ = 0;
+  uint64_t file_size_ = 0;
+  std::map<uint64_t, uint64_t> reserved_;  // Sizes by offset.
 };
 
 // Throws when there is no room. The result unmaps it.
