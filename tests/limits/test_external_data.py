@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 import pytest
 from files import run_file
-from harness import parse_model
+from harness import mortise_json, parse_model
 
 WEIGHTS = np.float32([1, 2, 3, 4])
 OUTSIDE = "it lies outside the model's folder"
@@ -71,6 +71,65 @@ def test_the_cache_of_a_model_hub(refusal, tmp_path):
     for location in ("../../../blobs/d474", blobs / "d474", "stray"):
         save(blobs / "a1b2", location)
         assert OUTSIDE in refusal("run", snapshot / "m.onnx")
+
+
+class Hub:
+    """Hugging Face's cache. A shared blob is only linked from its repository, into a store that all of them use."""
+
+    def __init__(self, root):
+        self.store, self.repository = root / "blobs", root / "models--owner--name"
+        self.snapshot = self.repository / "snapshots/rev/onnx"
+        self.marker = self.store / ".huggingface-shared-blobs"
+        for folder in (self.store, self.snapshot):
+            folder.mkdir(parents=True)
+        self.marker.write_text("1\n")
+
+    def add(self, name, digest, is_shared, repository=None):
+        """Makes the links, and returns the path that is left to write."""
+        blob = (repository or self.repository) / "blobs" / digest[::-1]
+        blob.parent.mkdir(parents=True, exist_ok=True)
+        (self.snapshot / name).symlink_to(os.path.relpath(blob, self.snapshot))
+        if not is_shared:
+            return blob
+        (self.store / digest[:2]).mkdir()
+        blob.symlink_to(f"../../blobs/{digest[:2]}/{digest}")
+        return self.store / digest[:2] / digest
+
+
+MODEL_DIGEST, DATA_DIGEST = "a1b2" * 16, "c3d4" * 16
+
+
+@pytest.mark.parametrize("is_data_shared", [False, True])
+@pytest.mark.parametrize("is_model_shared", [False, True])
+def test_shared_blobs_of_a_model_hub(tmp_path, is_model_shared, is_data_shared):
+    hub = Hub(tmp_path / "hub")
+    save(hub.add("m.onnx", MODEL_DIGEST, is_model_shared), "m.onnx_data")
+    WEIGHTS.tofile(hub.add("m.onnx_data", DATA_DIGEST, is_data_shared))
+    (tmp_path / "moved").symlink_to("hub")
+    (tmp_path / "mine").mkdir()
+    for name in ("m.onnx", "m.onnx_data"):
+        (tmp_path / "mine" / name).symlink_to(hub.snapshot / name)
+    for folder in (hub.snapshot, tmp_path / "moved" / hub.snapshot.relative_to(tmp_path / "hub"), tmp_path / "mine"):
+        run = mortise_json("run", "m.onnx", "--output-dir", tmp_path, cwd=folder)
+        assert np.load(run["outputs"][0]["file"]).tolist() == (-WEIGHTS).tolist()
+
+
+@pytest.mark.parametrize("is_model_shared", [False, True])
+@pytest.mark.parametrize(
+    "fault", ["dots", "absolute", "other repository", "blob links out", "store links out", "no marker"]
+)
+def test_shared_blobs_open_no_other_way_out(tmp_path, refusal, is_model_shared, fault):
+    hub = Hub(tmp_path / "hub")
+    repository = tmp_path / "hub/models--other--name" if fault == "other repository" else None
+    data = hub.add("m.onnx_data", DATA_DIGEST, fault != "blob links out", repository)
+    if fault.endswith("links out"):
+        data.symlink_to(tmp_path / "token")
+    if fault == "no marker":
+        hub.marker.unlink()
+    WEIGHTS.tofile(data)
+    location = {"dots": os.path.relpath(data, hub.snapshot), "absolute": data}.get(fault, "m.onnx_data")
+    save(hub.add("m.onnx", MODEL_DIGEST, is_model_shared), location)
+    assert OUTSIDE in refusal("run", hub.snapshot / "m.onnx")
 
 
 @pytest.mark.parametrize(

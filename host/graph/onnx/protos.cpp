@@ -1,77 +1,13 @@
 #include "graph/onnx/protos.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
+#include "graph/onnx/external_data.hpp"
 #include "mortise/bytes.hpp"
 
 namespace mortise::host {
 namespace {
-
-namespace fs = std::filesystem;
-
-uint64_t ParseCount(const onnx::StringStringEntryProto& entry) {
-  const std::string& text = entry.value();
-  uint64_t count = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc() || end != text.data() + text.size()) {
-    Reject("its external ", entry.key(), " is '", text, "'; wanted a number");
-  }
-  return count;
-}
-
-bool IsInside(const fs::path& file, const fs::path& folder) {
-  return std::ranges::mismatch(folder, file).in1 == folder.end();
-}
-
-fs::path RealPath(const fs::path& path) {
-  std::error_code error;
-  fs::path real = fs::canonical(path, error);
-  if (error) Reject("cannot open it: ", error.message());
-  return real;
-}
-
-// A model hub's cache links the model and its data into one other folder, so the model's real folder counts too.
-fs::path ResolveExternal(const fs::path& model, const std::string& location) {
-  if (location.empty() || location.contains('\0')) Reject("it is not the name of a file");
-  // Only a link may lead to that other folder, and the model has no say in what is linked.
-  const fs::path relative = fs::path(location).lexically_normal();
-  if (relative.is_absolute() || *relative.begin() == "..") Reject("it lies outside the model's folder");
-  const fs::path folder = RealPath(fs::absolute(model).parent_path());
-  fs::path file = RealPath(folder / relative);
-  if (!IsInside(file, folder) && !IsInside(file, RealPath(model).parent_path())) {
-    Reject("it lies outside the model's folder");
-  }
-  // Reading a pipe may never end.
-  if (!fs::is_regular_file(file)) Reject("it is not a regular file");
-  return file;
-}
-
-Tensor ReadExternal(const onnx::TensorProto& proto, const ValueType& type, const DataSource& source) {
-  if (!source) Reject("its data is in another file, which only a model loaded from a path can have");
-  const size_t size = CheckedByteSize(type.data_type, *type.shape);
-  std::string location;
-  uint64_t offset = 0;
-  for (const auto& entry : proto.external_data()) {
-    if (entry.key() == "location") location = entry.value();
-    if (entry.key() == "offset") offset = ParseCount(entry);
-    if (entry.key() == "length" && ParseCount(entry) != size) {
-      Reject("its external length is ", entry.value(), " bytes; ", ToString(type), " needs ", size);
-    }
-  }
-  return WithContext([&] { return StrCat("external data '", location, "'"); },
-                     [&] {
-                       const fs::path file = ResolveExternal(*source, location);
-                       if (const uint64_t has = fs::file_size(file); offset > has || size > has - offset) {
-                         Reject("it has ", has, " bytes; wanted ", size, " from offset ", offset);
-                       }
-                       Tensor tensor = Tensor::Allocate(type.data_type, *type.shape);
-                       ReadFileRange(file, offset, size, tensor.data.get());
-                       return tensor;
-                     });
-}
 
 // The typed fields hold narrow elements, or a byte of packed ones, in the low bytes of wider numbers.
 template <class Field>
@@ -176,7 +112,10 @@ onnx::TypeProto ToProto(const ValueType& type) {
 
 Tensor TakeTensor(onnx::TensorProto& proto, const DataSource& source) {
   const ValueType type{static_cast<DataType>(proto.data_type()), Shape(proto.dims().begin(), proto.dims().end())};
-  if (proto.data_location() == onnx::TensorProto::EXTERNAL) return ReadExternal(proto, type, source);
+  if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
+    if (!source) Reject("its data is in another file, which only a model loaded from a path can have");
+    return ReadExternalData(proto, type, *source);
+  }
   const bool is_raw = proto.has_raw_data() && type.data_type != DataType::kString;
   return Tensor::FromBytes(type, is_raw ? std::move(*proto.mutable_raw_data()) : TypedBytes(proto, type));
 }
