@@ -2,19 +2,18 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/locale/encoding_utf.hpp>
 #include <charconv>
 #include <ranges>
+#include <tuple>
 
 #include "base/error.hpp"
 #include "base/memory.hpp"
+#include "frontend/npy_strings.hpp"
 #include "graph/slices.hpp"
 #include "mortise/bytes.hpp"
 
 namespace mortise::host {
 namespace {
-
-using boost::locale::conv::utf_to_utf;
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 
@@ -109,37 +108,51 @@ std::string ToRowMajor(std::string_view data, const Shape& shape, size_t width) 
   return reordered;
 }
 
-// NumPy pads each string with zeros to the width of the longest.
-std::string DecodeStrings(std::string_view data, size_t count, bool is_unicode) {
-  std::vector<std::string> strings;
-  const size_t width = count == 0 ? 0 : data.size() / count;
-  for (size_t i = 0; i < count; ++i) {
-    std::string text(data.substr(i * width, width));
-    if (is_unicode) {
-      std::u32string points(width / sizeof(char32_t), 0);
-      text.copy(reinterpret_cast<char*>(points.data()), width);
-      text = utf_to_utf<char>(points);
-    }
-    strings.push_back(text.erase(text.find_last_not_of('\0') + 1));
-  }
-  return PackStrings(strings);
+// The types that ml_dtypes adds to NumPy, whose names a .npy file does not record.
+bool IsSavedAsPlainBytes(DataType type) {
+  return BitsOf(type) > 0 && !std::ranges::contains(kTypeCodes, type, &TypeCode::type);
 }
 
-DataType TypeOf(std::string_view descr, DataType untyped) {
+DataType TypeOf(std::string_view descr, DataType expected) {
   const std::string_view code = descr.substr(1);
   if (code[0] == 'U' || code[0] == 'S') return DataType::kString;
   if (code[0] == 'O') Reject("it holds pickled Python objects; save strings as array.astype(str)");
   if (const auto* row = std::ranges::find(kTypeCodes, code, &TypeCode::code); row != kTypeCodes.end()) return row->type;
-  const bool fits = BitsOf(untyped) > 0 && code.substr(1) == std::to_string(DenseByteSize(untyped, 1));
-  if ((code[0] == 'V' || code == "f1") && fits) return untyped;
-  Reject("it holds NumPy's type '", descr, "', which ONNX has no counterpart to");
+  // ml_dtypes has a code of its own for this one type.
+  if (code == "f1") return DataType::kFloat8E5M2;
+  if (code != "V1" && code != "V2") Reject("it holds NumPy's type '", descr, "', which ONNX has no counterpart to");
+
+  const std::string found =
+      StrCat("it holds NumPy's type '", descr, "', which is how ",
+             code == "V2" ? "bfloat16 is saved" : "the 4-bit types, the 2-bit types and most float8 types are saved");
+  if (expected == DataType::kUndefined) Reject(found, "; say which type is expected");
+  if (!IsSavedAsPlainBytes(expected) || code != StrCat("V", DenseByteSize(expected, 1))) {
+    Reject(found, "; wanted ", expected);
+  }
+  // Only ml_dtypes gives plain bytes a byte order, and it would have written "f1".
+  if (expected == DataType::kFloat8E5M2 && descr[0] != '|') Reject(found, "; wanted ", expected, ", which is '<f1'");
+  return expected;
+}
+
+// NumPy gives a whole byte to each element. Bits beyond the type's own show that the file holds a wider type.
+std::string PackElements(std::string_view data, DataType type) {
+  const int count = 1 << BitsOf(type);
+  const bool is_signed = type == DataType::kInt4 || type == DataType::kInt2;
+  // A view of an int8 array has its negative numbers sign-extended.
+  const int least = is_signed ? -count / 2 : 0;
+  const auto misfit = std::ranges::find_if(data, [&](int8_t byte) { return byte < least || byte >= count; });
+  if (misfit != data.end()) {
+    Reject("element ", misfit - data.begin(), " is the byte ", int{static_cast<uint8_t>(*misfit)},
+           ", so the file holds a type of more than ", BitsOf(type), " bits; wanted ", type);
+  }
+  return PackBits(data, BitsOf(type));
 }
 
 }  // namespace
 
-Tensor ParseNpy(std::string_view file, DataType untyped) {
+Tensor ParseNpy(std::string_view file, DataType expected) {
   const Header header = ParseHeader(file);
-  const DataType type = TypeOf(header.descr, untyped);
+  const DataType type = TypeOf(header.descr, expected);
   const char kind = header.descr[1];
   const size_t count = CheckedElementCount(header.shape);
   const size_t width = static_cast<size_t>(LeadingNumber(header.descr.substr(2))) * (kind == 'U' ? 4 : 1);
@@ -153,10 +166,9 @@ Tensor ParseNpy(std::string_view file, DataType untyped) {
     for (size_t i = 0; i < data.size(); i += word) std::reverse(&data[i], &data[i] + word);
   }
   if (type == DataType::kString) {
-    data = DecodeStrings(data, count, kind == 'U');
+    data = DecodeNpyStrings(data, count, kind == 'U');
   } else if (BitsOf(type) < 8) {
-    // NumPy gives a whole byte to each element.
-    data = PackBits(data, BitsOf(type));
+    data = PackElements(data, type);
   }
   return Tensor::FromBytes({type, header.shape}, std::move(data));
 }
@@ -167,21 +179,14 @@ std::string FormatNpy(const Tensor& tensor) {
   std::string code = row != kTypeCodes.end() ? std::string(row->code) : StrCat("V", DenseByteSize(type, 1));
   std::string data;
   if (type == DataType::kString) {
-    std::vector<std::u32string> strings;
-    size_t longest = 1;
-    for (const std::string_view text : UnpackStrings(tensor.bytes(), tensor.size())) {
-      longest = std::max(longest, strings.emplace_back(utf_to_utf<char32_t>(std::string(text))).size());
-    }
-    for (std::u32string& points : strings) {
-      points.resize(longest);
-      data += AsBytes<const char32_t>(points);
-    }
-    code = StrCat("U", longest);
+    std::tie(code, data) = EncodeNpyStrings(UnpackStrings(tensor.bytes(), tensor.size()));
   } else {
     data = BitsOf(type) < 8 ? UnpackBits(tensor.bytes(), tensor.size(), BitsOf(type)) : tensor.bytes();
   }
 
-  std::string dictionary = StrCat("{'descr': '<", code, "', 'fortran_order': False, 'shape': (",
+  // NumPy cannot load "f1", so float8e5m2 is saved as plain bytes too.
+  const char* order = code[0] == 'V' || code[0] == 'S' ? "|" : "<";
+  std::string dictionary = StrCat("{'descr': '", order, code, "', 'fortran_order': False, 'shape': (",
                                   Join(tensor.shape(), "", [](int64_t dim) { return StrCat(dim, ", "); }), "), }");
   const size_t prefix = kMagic.size() + 4;
   dictionary.resize(AlignUp(prefix + dictionary.size() + 1, kAlignment) - prefix - 1, ' ');

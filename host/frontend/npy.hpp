@@ -9,8 +9,8 @@
 namespace mortise::host {
 
 // Versions 1 to 3, in either order of axes and of bytes. NumPy saves the types that it lacks, such as bfloat16, as
-// untyped bytes; those are read as `untyped`.
-Tensor ParseNpy(std::string_view file, DataType untyped);
+// plain bytes. Those are read as `expected`, unless the file shows that they cannot be of that type.
+Tensor ParseNpy(std::string_view file, DataType expected);
 
 std::string FormatNpy(const Tensor& tensor);
 

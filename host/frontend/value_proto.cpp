@@ -5,6 +5,7 @@
 #include <onnx/onnx-data.pb.h>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "graph/onnx/protos.hpp"
 #include "mortise/bytes.hpp"
 
@@ -16,6 +17,13 @@ Proto Parse(std::string_view file) {
   Proto proto;
   if (!proto.ParseFromString(file)) Reject("it is not an ", proto.GetTypeName(), ", or is cut short");
   return proto;
+}
+
+// Protobuf gives an empty string for a message that is too large.
+std::string Serialize(const google::protobuf::MessageLite& proto) {
+  const size_t size = proto.ByteSizeLong();
+  if (size > kMaxMessageBytes) Reject("it would have ", size, " bytes; the limit of a .pb file is ", kMaxMessageBytes);
+  return proto.SerializeAsString();
 }
 
 Tensor TakeSequence(onnx::SequenceProto& proto, DataType type_if_empty) {
@@ -64,7 +72,7 @@ Tensor ParseValueProto(std::string_view file, const ValueType& expected) {
 std::string FormatValueProto(const Tensor& tensor) {
   const bool is_sequence = (tensor.type.kind & MORTISE_VALUE_SEQUENCE) != 0;
   if ((tensor.type.kind & MORTISE_VALUE_OPTIONAL) == 0) {
-    return is_sequence ? ToSequenceProto(tensor).SerializeAsString() : ToProto(tensor).SerializeAsString();
+    return is_sequence ? Serialize(ToSequenceProto(tensor)) : Serialize(ToProto(tensor));
   }
   onnx::OptionalProto proto;
   if (tensor.is_empty_optional()) {
@@ -76,7 +84,7 @@ std::string FormatValueProto(const Tensor& tensor) {
     proto.set_elem_type(onnx::OptionalProto::TENSOR);
     *proto.mutable_tensor_value() = ToProto(tensor);
   }
-  return proto.SerializeAsString();
+  return Serialize(proto);
 }
 
 }  // namespace mortise::host

@@ -30,14 +30,26 @@ def is_array(value: object) -> bool:
     return hasattr(value, "__array__") or hasattr(value, "__dlpack__")
 
 
+def _starts_with_string(value: object) -> bool:
+    while isinstance(value, list | tuple) and value:
+        value = value[0]
+    return isinstance(value, str | bytes)
+
+
 def to_array(value: Any, dtype: np.dtype[Any] | None = None) -> NDArray[Any]:
     """An array is never cast. Anything else takes `dtype`, unless that would drop a fraction or overflow."""
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
         return from_dlpack(value)
+    if is_array(value):
+        return np.asarray(value)
+    wants_strings = _starts_with_string(value) if dtype is None else dtype.kind == "O"
+    # NumPy's own string types drop trailing zero bytes, and cannot mix text with bytes that are not ASCII.
+    if wants_strings:
+        return np.array(value, object)
     array = np.asarray(value)
-    if dtype is None or is_array(value):
+    if dtype is None:
         return array
-    if array.size == 0 or dtype.kind == "O":
+    if array.size == 0:
         return np.array(value, dtype)
     if array.dtype.kind not in ("biufc" if dtype.kind == "c" else "biuf"):
         raise ValueError(f"its elements are not all {dtype}")

@@ -83,7 +83,10 @@ void BindSessionOptions(nb::module_& module) {
       .def_rw("recompile", &SessionOptions::recompile)
       .def_rw("strip", &SessionOptions::strip)
       .def_rw("fall_back", &SessionOptions::fall_back)
-      .def_rw("dump_file", &SessionOptions::dump_file)
+      // As a path, since it need not be UTF-8.
+      .def_prop_rw(
+          "dump_file", [](const SessionOptions& options) { return Path(options.dump_file); },
+          [](SessionOptions& options, const Path& file) { options.dump_file = file; })
       .def_rw("dump_json", &SessionOptions::dump_json)
       .def_rw("check_finite", &SessionOptions::check_finite)
       .def_rw("profile", &SessionOptions::profile);

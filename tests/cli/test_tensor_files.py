@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import onnx
 import pytest
-from harness import mortise
+from harness import mortise, mortise_json
 from onnx import helper
 
 
@@ -16,7 +16,9 @@ def through_identity(tmp_path, content, dtype, shape=None, suffix="npy"):
     graph = helper.make_graph([helper.make_node("Identity", ["x"], ["y"])], "g", *ports)
     onnx.save(helper.make_model(graph), tmp_path / "model.onnx")
     (tmp_path / f"x.{suffix}").write_bytes(content)
-    done = mortise("run", tmp_path / "model.onnx", "--input", f"x={tmp_path}/x.{suffix}", "--output-dir", tmp_path)
+    done = mortise(
+        "run", tmp_path / "model.onnx", "--input", f"x={tmp_path}/x.{suffix}", "--output-dir", tmp_path, "--json"
+    )
     return done, None if done.returncode else np.load(tmp_path / "output_0.npy")
 
 
@@ -52,10 +54,71 @@ def test_each_version(tmp_path, version):
     assert through_identity(tmp_path, saved(CUBE, version), CUBE.dtype)[1].tolist() == CUBE.tolist()
 
 
-@pytest.mark.parametrize("dtype", [ml_dtypes.bfloat16, ml_dtypes.float8_e5m2, ml_dtypes.int4])
-def test_types_that_numpy_saves_as_plain_bytes(tmp_path, dtype):
-    array = np.array([-2, 1, 3], dtype)
-    assert through_identity(tmp_path, saved(array), dtype)[1].view(dtype).tolist() == array.tolist()
+BEYOND_NUMPY = [
+    *("bfloat16", "float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz", "float8_e8m0fnu"),
+    *("float4_e2m1fn", "int4", "uint4", "int2", "uint2"),
+]
+
+
+@pytest.mark.parametrize("name", BEYOND_NUMPY)
+def test_types_that_numpy_saves_as_plain_bytes(tmp_path, name):
+    dtype = getattr(ml_dtypes, name)
+    limits = (ml_dtypes.iinfo if "int" in name else ml_dtypes.finfo)(dtype)
+    array = np.array([limits.min, 1, limits.max], dtype)
+    assert through_identity(tmp_path, saved(array), dtype)[1].tobytes() == array.tobytes()
+    own_output = (tmp_path / "output_0.npy").read_bytes()
+    assert through_identity(tmp_path, own_output, dtype)[1].tobytes() == array.tobytes()
+
+
+def test_a_view_of_int8_as_int4(tmp_path):
+    array = np.int8([-8, -1, 7]).view(ml_dtypes.int4)
+    assert through_identity(tmp_path, saved(array), array.dtype)[1].view(array.dtype).tolist() == [-8, -1, 7]
+
+
+@pytest.mark.parametrize(
+    ("held", "wanted", "message"),
+    [
+        *(("bfloat16", name, f"how bfloat16 is saved; wanted {name}") for name in ("float16", "int16", "uint16")),
+        *(("float8_e4m3fn", name, f"are saved; wanted {name}") for name in ("int8", "uint8", "bool")),
+        ("float8_e4m3fn", "bfloat16", "wanted bfloat16"),
+        ("float8_e4m3fn", "float8_e5m2", "wanted float8e5m2"),
+        ("float8_e4m3fn", "int4", "more than 4 bits"),
+        ("int4", "uint2", "more than 2 bits"),
+        *(("float8_e5m2", name, "float8e5m2[2]") for name in ("float8_e4m3fn", "float8_e5m2fnuz", "uint8", "int4")),
+        ("float16", "bfloat16", "float16[2]"),
+        ("V4", "float32", "'|V4'"),
+    ],
+)
+def test_no_type_is_read_as_another_of_its_width(tmp_path, held, wanted, message):
+    array = np.float32([1, 6]).view(held) if held == "V4" else np.array([1, 6], held)
+    done, _ = through_identity(tmp_path, saved(array), wanted)
+    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
+NOT_UTF8 = [b"caf\xe9!", b"\xc0\x80", b"\xed\xa0\x80", b"\xf4\x90\x80\x80", b"cut \xe6\x97", b"a\0\xff"]
+
+
+@pytest.mark.parametrize("text", NOT_UTF8)
+def test_strings_that_are_not_utf8_are_saved_as_bytes(tmp_path, text):
+    texts = [text, "日本".encode(), b""]
+    as_python_has_them = [item.decode(errors="surrogateescape") for item in texts]
+    for array in (np.array(texts), np.array(as_python_has_them)):
+        assert through_identity(tmp_path, saved(array), "S")[1].tolist() == texts
+
+
+def test_a_code_point_that_is_no_character_is_refused(tmp_path):
+    done, _ = through_identity(tmp_path, saved(np.array(["a", "\ud800"])), "U")
+    assert (done.returncode, "string 1 holds the code point 55296" in done.stderr) == (2, True)
+
+
+def test_only_pb_holds_every_string(tmp_path):
+    texts = [*NOT_UTF8, b"end\0"]
+    tensor = onnx.TensorProto(data_type=onnx.TensorProto.STRING, dims=[len(texts)], string_data=texts)
+    done, _ = through_identity(tmp_path, tensor.SerializeToString(), "S", suffix="pb")
+    assert (done.returncode, "string 6 ends in a zero byte" in done.stderr) == (2, True)
+    flags = ("--input", tmp_path / "x.pb", "--output-dir", tmp_path, "--output-format", "pb")
+    mortise_json("run", tmp_path / "model.onnx", *flags)
+    assert onnx.load_tensor(tmp_path / "output_0.pb").string_data == texts
 
 
 @pytest.mark.parametrize(

@@ -70,9 +70,7 @@ void ReadNpy(std::string_view input) {
   const DataType expected = kExpected[input.empty() ? 0 : static_cast<uint8_t>(input.back()) % kExpected.size()];
   const Tensor tensor = ParseNpy(input, expected);
   const Tensor again = ParseNpy(FormatNpy(tensor), expected);
-  // Bytes that are not UTF-8 do not survive NumPy's Unicode.
-  const bool is_text = tensor.data_type() == DataType::kString;
-  Require(again.type == tensor.type && (is_text || again.bytes() == tensor.bytes()), "what is read can be saved");
+  Require(again.type == tensor.type && again.bytes() == tensor.bytes(), "what is read can be saved");
 }
 
 void ReadDump(std::string_view input) {

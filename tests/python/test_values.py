@@ -1,6 +1,7 @@
 """What crosses between Python and a session, and that it is not copied."""
 
 import gc
+import json
 import tracemalloc
 
 import ml_dtypes
@@ -168,3 +169,21 @@ def test_a_number_that_a_float_cannot_hold(value, words):
     assert session.run([[np.inf]])["y"] == np.inf
     with pytest.raises(mortise.InvalidArgumentError, match=words):
         session.run([[value]])
+
+
+def test_every_byte_of_a_string_is_kept():
+    texts = [b"caf\xe9", "日本", "end\0", "\udcff"]
+    wanted = ["caf\udce9", *texts[1:]]
+    session = mortise.Session(parse_model("g (string[4] x) => (string[4] y) { y = Identity(x) }"))
+    assert session.run([texts])["y"].tolist() == wanted
+    assert mortise.run_op("Identity", texts).tolist() == wanted
+    assert mortise.run_op("Identity", ["end\0"]).tolist() == ["end\0"]
+
+
+def test_paths_need_not_be_utf8(tmp_path):
+    folder = tmp_path / "caf\udce9"
+    folder.mkdir()
+    (folder / "m.onnx").write_bytes(parse_model("g (float x) => (float y) { y = Neg(x) }").SerializeToString())
+    (folder / "acl.json").write_text(json.dumps({"dump": {"dump_path": str(tmp_path / "dump")}}))
+    mortise.compile(folder / "m.onnx", folder / "m.mtm")
+    assert mortise.Session(folder / "m.mtm", dump=folder / "acl.json").run([1])["y"] == -1
