@@ -46,6 +46,7 @@ std::vector<Op> Ops() {
       Op("WriteStored", Accept, CopyBytes).Plan(AnswerInFormat),
       Op("ShowAttributes", RefuseWithAttributes, CopyBytes),
       Op("Conv2D", RefuseWithAttributes, CopyBytes),
+      Op("MaxPoolV3", RefuseWithAttributes, CopyBytes),
       // The wrong answer tells a test who computed it.
       Op("SoftmaxV2", CheckFloat32, CopyBytes),
   };

@@ -48,6 +48,13 @@ def test_the_declared_shape_gives_c0(form):
     round_trip(x, "NCHW", PACK[form](x, c0=8), form)
 
 
+def test_a_filter_that_is_stored_in_the_shape_of_its_origin():
+    x = whole(16, 16, 3, 1)
+    blocked = stored("FRACTAL_Z", x, "HWCN")
+    assert blocked.array.shape == blocked.keys["origin_shape"]
+    check("Identity", [blocked], [described(reordered(x, "HWCN"), format="HWCN")])
+
+
 def test_from_one_blocked_format_to_another():
     x = ragged("NC1HWC0", 0)
     check("TransData", [stored("NC1HWC0", x)], [stored("FRACTAL_Z", x)], src_format="NC1HWC0", dst_format="FRACTAL_Z")

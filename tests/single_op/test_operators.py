@@ -245,6 +245,9 @@ def test_decompositions_need_no_folding():
     check("GatherV2", [X, PICKS, np.int32(1)], [X[:, PICKS]], "--no-optimize")
 
 
-def test_a_slice_past_the_end_fails_the_run():
-    inputs = [ROW, np.int32([3]), np.int32([2])]
-    assert try_run([entry("Slice", inputs, [ROW[:2]])], inputs).status == 1
+@pytest.mark.parametrize(("offset", "size"), [(3, 2), (5, -1), (-3, 2), (0, -2)])
+def test_a_slice_outside_its_input_fails_the_run(offset, size):
+    inputs = [ROW, np.int32([offset]), np.int32([size])]
+    result = try_run([entry("Slice", inputs, [ROW[:2]])], inputs)
+    assert result.status == 1
+    assert "the slice must fit" in result.stderr

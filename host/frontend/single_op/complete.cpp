@@ -59,7 +59,7 @@ void GiveDistinctNames(SingleOpBuildParam& entry) {
 }
 
 SingleOpAttr ParseDefault(std::string_view name, AttrType type, std::string_view text) {
-  SingleOpAttr attr{std::string(name), type};
+  SingleOpAttr attr{.name = std::string(name), .type = type, .is_default = true};
   for (const std::string_view item : Words(text, ',')) {
     if (type == AttrType::kString) {
       attr.strings.emplace_back(item);

@@ -47,6 +47,13 @@ bool IsBlocked(int32_t format) {
   return format == kFormatNc1hwc0 || format == kFormatFractalZ || format == kFormatFractalNz;
 }
 
+bool IsPadded(int32_t format) {
+  const std::string_view name = FormatName(format);
+  return name.contains("C0") || name.starts_with("FRACTAL") || name == "ND_RNN_BIAS";
+}
+
+bool IsPlain(int32_t format) { return format == kFormatNd || !AxisLetters(format).empty(); }
+
 std::string_view AxisLetters(int32_t format) {
   const std::string_view name = FormatName(format);
   return format != kFormatNd && name.find_first_not_of("NCDHWL") == std::string_view::npos ? name : "";
@@ -56,6 +63,8 @@ bool IsRearranged(const SingleOpTensorDesc& desc) {
   if (desc.is_absent()) return false;
   const std::string_view stored = AxisLetters(desc.format);
   const std::string_view origin = AxisLetters(desc.origin_format);
+  // FRACTAL_Z has four axes like its origin, so the two shapes can be equal by chance, as for HWCN [1,1,16,16].
+  if (desc.format == kFormatFractalZ && desc.states_origin_shape && !origin.empty()) return true;
   const bool has_those_axes = desc.shape && desc.shape->size() == stored.size();
   return desc.origin_shape != desc.shape ||
          (has_those_axes && stored != origin && std::ranges::is_permutation(stored, origin));

@@ -11,6 +11,12 @@ namespace mortise::host {
 // NC1HWC0, FRACTAL_Z or FRACTAL_NZ, which cut some axes into blocks and pad them with zeros.
 bool IsBlocked(int32_t format);
 
+// Any format that pads, whether or not it can be converted.
+bool IsPadded(int32_t format);
+
+// ND, or an order of axes.
+bool IsPlain(int32_t format);
+
 // A letter for each axis, as in "NHWC". Empty for ND, and for formats that are more than an order of axes.
 std::string_view AxisLetters(int32_t format);
 

@@ -1,7 +1,6 @@
 // An entry's attributes in the kinds that ONNX and the ABI have.
 #include <algorithm>
 
-#include "frontend/single_op/formats.hpp"
 #include "frontend/single_op/operators/body.hpp"
 #include "frontend/single_op/single_op_model.hpp"
 #include "mortise/bytes.hpp"
@@ -50,25 +49,9 @@ void AppendAttribute(const SingleOpAttr& attr, std::vector<Attribute>& result) {
 
 }  // namespace
 
-// A store sees no origin formats, and some operators mean nothing without them. So they come as attributes.
-std::vector<SingleOpAttr> AttrsForStores(const SingleOpBuildParam& entry) {
-  std::vector<SingleOpAttr> attrs = entry.attrs;
-  const auto show = [&](const std::string& name, const SingleOpTensorDesc& desc) {
-    if (AxisLetters(desc.origin_format).empty()) return;
-    std::erase_if(attrs, [&](const SingleOpAttr& attr) { return attr.name == name; });
-    attrs.push_back(
-        {.name = name, .type = AttrType::kString, .strings = {std::string(FormatName(desc.origin_format))}});
-  };
-  if (entry.op == "Conv2D" || entry.op == "DepthwiseConv2D") {
-    show("data_format", entry.inputs[0]);
-    show("filter_format", entry.inputs[1]);
-  }
-  return attrs;
-}
-
-std::vector<Attribute> NodeAttributes(const SingleOpBuildParam& entry) {
+std::vector<Attribute> NodeAttributes(const std::vector<SingleOpAttr>& attrs) {
   std::vector<Attribute> result;
-  for (const SingleOpAttr& attr : AttrsForStores(entry)) AppendAttribute(attr, result);
+  for (const SingleOpAttr& attr : attrs) AppendAttribute(attr, result);
   return result;
 }
 

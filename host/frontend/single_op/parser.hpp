@@ -25,6 +25,7 @@ struct SingleOpTensorDesc {
   std::optional<Shape> origin_shape;
   std::vector<DimRange> origin_ranges;
   std::optional<Tensor> constant;
+  bool states_origin_shape = false;  // If not, the origin shape is a copy of the stored one.
 
   // An optional input that is left out, and keeps its position.
   bool is_absent() const { return data_type == DataType::kUndefined; }
@@ -39,6 +40,7 @@ struct SingleOpAttr {
   std::vector<float> floats;
   std::vector<std::string> strings;
   std::vector<int64_t> row_lengths;  // Of a list_list_int.
+  bool is_default = false;           // The file leaves it out, and the prototype supplies it.
 
   bool operator==(const SingleOpAttr&) const = default;
 };

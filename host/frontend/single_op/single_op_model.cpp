@@ -58,7 +58,11 @@ void WarnOfOtherAttrs(const ascend::Prototype& prototype, const SingleOpBuildPar
   }
 }
 
-void AddStep(const SingleOpBuildParam& step, onnx::ModelProto& model, const Log& log) {
+void AddStep(SingleOpBuildParam step, onnx::ModelProto& model, const Log& log) {
+  const ascend::Prototype* prototype = ascend::FindPrototype(step);
+  if (prototype != nullptr) WarnOfOtherAttrs(*prototype, step, log);
+  step.attrs = AttrsForStores(step);
+
   onnx::GraphProto& graph = *model.mutable_graph();
   onnx::NodeProto& node = *graph.add_node();
   node.set_name(step.name);
@@ -71,11 +75,10 @@ void AddStep(const SingleOpBuildParam& step, onnx::ModelProto& model, const Log&
     node.add_output(output.name);
     Declare(output, *graph.add_value_info());
   }
-  for (const Attribute& attribute : NodeAttributes(step)) ascend::WriteAttribute(attribute, *node.add_attribute());
+  for (const Attribute& attribute : NodeAttributes(step.attrs))
+    ascend::WriteAttribute(attribute, *node.add_attribute());
 
-  const ascend::Prototype* prototype = ascend::FindPrototype(step);
   if (prototype == nullptr) return;
-  WarnOfOtherAttrs(*prototype, step, log);
   try {
     onnx::FunctionProto function = Decompose(*prototype, step);
     function.set_domain(node.domain());

@@ -18,9 +18,12 @@ inline constexpr const char* kAscendDomain = "ascend";
 // name of its own, and the attributes that were left out have their defaults. Completing twice changes nothing.
 SingleOpBuildParam CompleteSingleOp(SingleOpBuildParam entry);
 
-// The attributes of a completed entry that a store receives: in the entry's terms, and in the ABI's.
-std::vector<SingleOpAttr> AttrsForStores(const SingleOpBuildParam& entry);
-std::vector<Attribute> NodeAttributes(const SingleOpBuildParam& entry);
+// The attributes of a completed entry as its decomposition and the stores get them. Those that give an output's type
+// have the declared one, and those of a window are in the order of the image, which data_format then names. Throws if
+// an attribute contradicts the tensors.
+std::vector<SingleOpAttr> AttrsForStores(SingleOpBuildParam entry);
+// The same in the ABI's terms.
+std::vector<Attribute> NodeAttributes(const std::vector<SingleOpAttr>& attrs);
 
 // A serialized ONNX model, whose inputs are those that are neither absent nor constant. Throws if the entry contradicts
 // itself. It warns of a form of the operator that has no decomposition, and leaves that to the stores.

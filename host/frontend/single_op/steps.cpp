@@ -1,24 +1,43 @@
 #include "frontend/single_op/steps.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "frontend/single_op/formats.hpp"
 #include "frontend/single_op/operators/prototypes.hpp"
+#include "frontend/single_op/padding.hpp"
 #include "frontend/single_op/single_op_model.hpp"
 
 namespace mortise::host {
 namespace {
 
-bool IsPlain(int32_t format) { return format == kFormatNd || !AxisLetters(format).empty(); }
-
 int64_t SizeOfBlocks(int64_t count, int64_t size) { return count < 0 || size < 0 ? MORTISE_UNKNOWN : count * size; }
 
-// With no origin to go by, every block is taken to be full.
-void AssumeOrigin(SingleOpTensorDesc& desc) {
+// Whether the operator must know which axis is which, and so cannot take blocks for plain axes.
+bool NeedsOrigins(const SingleOpBuildParam& entry) {
+  using enum ascend::Padding;
+  const ascend::Prototype* prototype = ascend::FindPrototype(entry);
+  if (prototype == nullptr) return false;
+  return prototype->padding == kOfMatrices || prototype->padding == kOfImages || prototype->padding == kOfBiasedAxis;
+}
+
+// These two operators look for the channels where their data_format says.
+bool WantsChannelsLast(const SingleOpBuildParam& entry) {
+  if (entry.op != "BiasAdd" && entry.op != "Pooling") return false;
+  return !EqualIgnoringCase(entry.FindAttr("data_format")->strings[0].substr(0, 2), "NC");
+}
+
+// With no origin to go by, the blocks are unpacked whole. CheckPadding has made sure that this spoils no data.
+void AssumeOrigin(const SingleOpBuildParam& entry, SingleOpTensorDesc& desc) {
   const Shape stored = desc.shape.value_or(Shape());
   const size_t rank = stored.size();
   if (desc.format == kFormatNc1hwc0 && rank == 5) {
     desc.origin_format = kFormatNchw;
     desc.origin_shape = {stored[0], SizeOfBlocks(stored[1], stored[4]), stored[2], stored[3]};
+    if (WantsChannelsLast(entry)) {
+      desc.origin_format = kFormatNhwc;
+      std::ranges::rotate(desc.origin_shape->begin() + 1, desc.origin_shape->begin() + 2, desc.origin_shape->end());
+    }
   } else if (desc.format == kFormatFractalNz && rank >= 4) {
     desc.origin_format = kFormatNd;
     desc.origin_shape.emplace(stored.begin(), stored.end() - 4);
@@ -31,9 +50,9 @@ void AssumeOrigin(SingleOpTensorDesc& desc) {
 }
 
 // The tensor as the operator sees it, if that is not as it is stored.
-std::optional<SingleOpTensorDesc> OriginOf(SingleOpTensorDesc desc, const ascend::Prototype* prototype) {
-  const bool needs_origin = prototype != nullptr && prototype->needs_origins && !desc.is_absent();
-  if (needs_origin && !IsPlain(desc.format) && !IsRearranged(desc)) AssumeOrigin(desc);
+std::optional<SingleOpTensorDesc> OriginOf(const SingleOpBuildParam& entry, SingleOpTensorDesc desc) {
+  if (NeedsOrigins(entry) && !desc.is_absent() && !IsPlain(desc.format) && !IsRearranged(desc))
+    AssumeOrigin(entry, desc);
   if (!IsRearranged(desc)) return std::nullopt;
   // Its blocks are cut from the last two axes, whatever they stand for.
   if (desc.origin_format == kFormatFractalNz) desc.origin_format = kFormatNd;
@@ -42,7 +61,7 @@ std::optional<SingleOpTensorDesc> OriginOf(SingleOpTensorDesc desc, const ascend
     return std::nullopt;
   }
   // A store may know a format that we do not, and then it gets the tensor as it is stored.
-  if (prototype == nullptr && !IsPlain(desc.format) && !IsBlocked(desc.format)) return std::nullopt;
+  if (ascend::FindPrototype(entry) == nullptr && !IsPlain(desc.format) && !IsBlocked(desc.format)) return std::nullopt;
   return SingleOpTensorDesc{.name = StrCat(desc.name, kOriginSuffix),
                             .data_type = desc.data_type,
                             .format = desc.origin_format,
@@ -71,15 +90,15 @@ std::vector<SingleOpBuildParam> SplitIntoSteps(const SingleOpBuildParam& entry) 
   if (own.name.empty()) own.name = own.op;
   if (entry.op == "TransData") return {own};
 
-  const ascend::Prototype* prototype = ascend::FindPrototype(entry);
+  CheckPadding(entry);
   std::vector<SingleOpBuildParam> before;
   std::vector<SingleOpBuildParam> after;
   for (SingleOpTensorDesc& input : own.inputs) {
-    if (const auto origin = OriginOf(input, prototype))
+    if (const auto origin = OriginOf(entry, input))
       before.push_back(Conversion(entry, std::exchange(input, *origin), *origin));
   }
   for (SingleOpTensorDesc& output : own.outputs) {
-    if (const auto origin = OriginOf(output, prototype))
+    if (const auto origin = OriginOf(entry, output))
       after.push_back(Conversion(entry, *origin, std::exchange(output, *origin)));
   }
   before.push_back(std::move(own));

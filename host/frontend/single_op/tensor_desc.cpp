@@ -57,7 +57,8 @@ void ReadOrigin(const JsonField& field, SingleOpTensorDesc& desc) {
   const std::optional<JsonField> shape = field.Find("origin_shape");
   desc.origin_format = format ? format->As(ParseFormat) : desc.format;
   if (desc.origin_format == kFormatReserved) format->Reject("it is undefined, on a tensor that is present");
-  desc.origin_shape = shape && !shape->Items().empty() ? ReadShape(*shape, desc.data_type) : desc.shape;
+  desc.states_origin_shape = shape && !shape->Items().empty();
+  desc.origin_shape = desc.states_origin_shape ? ReadShape(*shape, desc.data_type) : desc.shape;
   desc.origin_ranges = OriginRanges(desc);
 }
 
@@ -107,10 +108,6 @@ SingleOpTensorDesc ReadTensorDesc(const JsonField& field, bool is_input) {
   }
   desc.ranges = ReadRanges(field, desc.shape.value_or(Shape()));
   ReadOrigin(field, desc);
-  if (is_input && HasOpenBlockedAxis(desc)) {
-    field.Warn("origin_shape leaves open an axis that ", FormatName(desc.format),
-               " pads, so the padding counts as data");
-  }
 
   const std::optional<JsonField> is_const = field.Find("is_const");
   if (is_const && is_const->Bool()) {

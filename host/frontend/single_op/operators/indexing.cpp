@@ -25,6 +25,14 @@ Wires GatherAlong(const Call& call, const Sizes& given_axis) {
   return {Reshaped(Transposed(picked, {0, 2, 1, 3}), {DimsOf(x, 0, axis), picks, DimsOf(x, axis + 1)})};
 }
 
+// For a slice that data decides. The run fails unless it lies inside x. The check goes into the ends, not after the
+// slice, so that the result is plainly a part of x and its size has a bound.
+Sizes CheckedEnds(const Wire& x, const Sizes& offsets, const Sizes& lengths) {
+  const Sizes margins = Chain({0, offsets, lengths, DimsOf(x) - offsets - lengths});
+  const Sizes shortfall = Sizes(0) - Sizes(Op("ReduceMin", {margins.wire()}));
+  return offsets + lengths + Pick(0, shortfall, "the slice must fit in its input");
+}
+
 }  // namespace
 
 Wires Gather(const Call& call) {
@@ -42,6 +50,8 @@ Wires Slice(const Call& call) {
   ExpectOnePerAxis(x, offsets, "offsets");
   ExpectOnePerAxis(x, sizes, "size");
   const Sizes lengths = sizes - Min(sizes, 0) * (DimsOf(x) - offsets + 1);
+  if (!offsets.known() || !sizes.known())
+    return {Op("Slice", {x, offsets.wire(), CheckedEnds(x, offsets, lengths).wire()})};
   const Wire part = Op("Slice", {x, offsets.wire(), (offsets + lengths).wire()});
   // ONNX cuts short a slice that passes the end. Here that is an error, which the reshaping raises.
   return {WithContext([&] { return StrCat("the slice does not fit in ", ToString(x.type)); },

@@ -17,7 +17,7 @@ struct Blocking {
 
 Wire Packed(const Wire& x, int32_t from, const Blocking& to);
 
-// Throws if `origin` is not stored in x's shape. Where it leaves a blocked axis open, all of the blocks are data.
+// Throws if `origin` is not stored in x's shape. Where it leaves a blocked axis open, the result keeps the padding.
 Wire Unpacked(const Wire& x, const Blocking& from, int32_t to, const Shape& origin);
 
 }  // namespace mortise::host::ascend

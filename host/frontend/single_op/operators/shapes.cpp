@@ -5,7 +5,7 @@
 
 namespace mortise::host::ascend {
 
-// Also Cast, since every output is cast to its declared type.
+// Also Cast, since every output is cast to its declared type, and dst_type must be that.
 Wires Identity(const Call& call) { return call.inputs; }
 
 // The format has no attribute type for tensors, so the output describes the value, and one number fills it.

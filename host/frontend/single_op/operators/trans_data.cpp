@@ -1,10 +1,12 @@
 // TransData: which conversions a pair of formats calls for.
 #include <algorithm>
+#include <tuple>
 
 #include "base/error.hpp"
 #include "frontend/single_op/formats.hpp"
 #include "frontend/single_op/operators/decompositions.hpp"
 #include "frontend/single_op/operators/layouts.hpp"
+#include "frontend/single_op/steps.hpp"
 
 namespace mortise::host::ascend {
 namespace {
@@ -16,6 +18,13 @@ Blocking BlockingOf(const Call& call, const SingleOpTensorDesc& desc, int32_t fo
   const int64_t usual = BitsOf(desc.data_type) == 8 ? 32 : 16;
   return {format, declared > 0 && declared <= kLargestC0 ? declared : usual,
           std::max(call.Int("group"), call.Int("groups"))};
+}
+
+void ExpectPaddedAxesFixed(SingleOpTensorDesc source, int32_t format, int32_t origin_format, const Shape& origin) {
+  std::tie(source.format, source.origin_format, source.origin_shape) = std::tie(format, origin_format, origin);
+  if (!HasOpenBlockedAxis(source)) return;
+  Reject("the shape ", origin, " leaves open an axis that ", FormatName(format),
+         " pads, so the padding would count as data; give the size of that axis");
 }
 
 }  // namespace
@@ -39,6 +48,8 @@ Wires TransData(const Call& call) {
     }
     const Blocking blocking = BlockingOf(call, source, from);
     from = uses_origin ? source.origin_format : to;
+    // The conversion in front of another operator is checked with that operator, which may not mind the padding.
+    if (!target.name.ends_with(kOriginSuffix)) ExpectPaddedAxesFixed(source, blocking.format, from, *origin);
     x = Unpacked(x, blocking, from, *origin);
   }
   return {IsBlocked(to) && from != to ? Packed(x, from, BlockingOf(call, target, to)) : Reordered(x, from, to)};

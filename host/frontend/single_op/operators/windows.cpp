@@ -13,8 +13,8 @@ int32_t FormatOr(const SingleOpTensorDesc& desc, int32_t fallback) {
   return AxisLetters(desc.format).size() == 4 ? desc.format : fallback;
 }
 
-int32_t DataFormat(const Call& call) { return ParseFormat(call.Choice("data_format", {"NCHW", "NHWC"})); }
-int32_t ImageFormat(const Call& call) { return FormatOr(call.entry.inputs[0], DataFormat(call)); }
+// AttrsForStores has made data_format the order of the image, and of the lists with an entry for each axis.
+int32_t ImageFormat(const Call& call) { return call.Format("data_format"); }
 
 Wire AsNchw(const Wire& x, int32_t format) { return Transposed(Reordered(x, format, kFormatNchw), {0, 1, 2, 3}); }
 Wire Image(const Call& call) { return AsNchw(call.Number(Precision::kReal), ImageFormat(call)); }
@@ -23,14 +23,10 @@ Wires AsDeclared(const Call& call, const Wire& nchw) {
   return {Reordered(nchw, kFormatNchw, FormatOr(call.entry.outputs[0], ImageFormat(call)))};
 }
 
-// Of an attribute with an entry for each axis, in the order of the image or else in that of data_format.
 Shape HeightAndWidth(const Call& call, std::string_view attribute) {
   const Shape& all = call.Ints(attribute, 4, 1);
-  for (const int32_t format : {ImageFormat(call), DataFormat(call)}) {
-    const auto at = [&](char letter) { return all[AxisLetters(format).find(letter)]; };
-    if (at('N') == 1 && at('C') == 1) return {at('H'), at('W')};
-  }
-  Reject("attribute '", attribute, "' is ", all, "; wanted 1 for N and C of ", FormatName(ImageFormat(call)));
+  const std::string_view letters = AxisLetters(ImageFormat(call));
+  return {all[letters.find('H')], all[letters.find('W')]};
 }
 
 // From top, bottom, left, right.
