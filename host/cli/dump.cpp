@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <format>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "cli/output.hpp"
@@ -23,7 +24,8 @@ std::vector<std::filesystem::path> ListDumpFiles(const std::vector<std::string>&
     const size_t first = files.size();
     for (const auto& entry : std::filesystem::recursive_directory_iterator(operand)) {
       const bool is_hidden = entry.path().filename().native().starts_with('.');
-      if (entry.is_regular_file() && !is_hidden && entry.path().extension() != ".npy") files.push_back(entry.path());
+      const bool is_converted = entry.path().extension() == ".npy" || entry.path().extension() == ".pb";
+      if (entry.is_regular_file() && !is_hidden && !is_converted) files.push_back(entry.path());
     }
     if (files.size() == first) BadUsage(operand.native(), ": it holds no file");
     std::sort(files.begin() + static_cast<ptrdiff_t>(first), files.end());
@@ -38,11 +40,15 @@ void PrintDump(const Json& report) {
                                : "-";
   };
   PrintTable({{report["file"]}});
-  std::vector<std::vector<std::string>> rows{{"", "type", "stored as", "min", "max", "mean", "NaN", "made by"}};
+  std::vector<std::vector<std::string>> rows{
+      {"", "type", "layout", "stored as", "min", "max", "mean", "NaN", "made by"}};
   for (const Json& tensor : report["tensors"]) {
+    const std::string type = tensor["data_type"];
     rows.push_back({StrCat(tensor["role"].get<std::string>(), " ", tensor["index"].dump()),
-                    tensor["data_type"].get<std::string>() + tensor["shape"].dump(), tensor["format"],
-                    number(tensor["min"]), number(tensor["max"]), number(tensor["mean"]), tensor["nan_count"].dump(),
+                    tensor["is_sequence"] ? StrCat("sequence of ", tensor["shape"][0].dump(), " ", type)
+                                          : type + tensor["shape"].dump(),
+                    tensor["layout"], tensor["format"], number(tensor["min"]), number(tensor["max"]),
+                    number(tensor["mean"]), tensor["nan_count"].dump(),
                     tensor["original_name"].is_null() ? "" : tensor["original_name"]});
   }
   PrintTable(rows, "  ");
@@ -53,18 +59,29 @@ Json ReadDump(const Host& host, const std::filesystem::path& file, const Argumen
   Json report = Json::parse(dump.ReportJson());
   for (size_t i = 0; arguments.Has("output-dir") && i < report["tensors"].size(); ++i) {
     Json& tensor = report["tensors"][i];
-    const std::string name =
-        StrCat(file.filename().native(), ".", tensor["role"].get<std::string>(), ".", tensor["index"].dump(), ".npy");
+    const std::string name = StrCat(file.filename().native(), ".", tensor["role"].get<std::string>(), ".",
+                                    tensor["index"].dump(), tensor["is_sequence"] ? ".pb" : ".npy");
     tensor["saved"] = std::filesystem::path(arguments.Text("output-dir")) / name;
     dump.tensor(i).Save(tensor["saved"]);
   }
   return report;
 }
 
+// What is saved is named after the file alone, so the arrays of one would replace those of the other.
+void RejectSameNames(const std::vector<std::filesystem::path>& files) {
+  std::map<std::filesystem::path, std::filesystem::path> by_name;
+  for (const std::filesystem::path& file : files) {
+    const std::filesystem::path& first = by_name.try_emplace(file.filename(), file).first->second;
+    if (first != file)
+      BadUsage(first.native(), " and ", file.native(), " have the same name; give each its own --output-dir");
+  }
+}
+
 // A file that cannot be read does not stop the others.
 int ReadDumps(const Arguments& arguments) {
   const Host host(HostOptionsOf(arguments));
   const std::vector<std::filesystem::path> files = ListDumpFiles(arguments.All(kDumpFiles));
+  if (arguments.Has("output-dir")) RejectSameNames(files);
   MakeDirectory(arguments.Text("output-dir"));
   Json reports = Json::array();
   int status = 0;

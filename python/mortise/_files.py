@@ -23,7 +23,10 @@ def describe(model: PathLike, **options: Unpack[Options]) -> ModelDesc:
 
 
 def read_dump(file: PathLike, **options: Unpack[HostOptions]) -> dict[str, Any]:
-    """What `mortise dump --json` says of a file. Each of its "tensors" also has its "array", in its origin layout."""
+    """What `mortise dump --json` says of a file. Each of its "tensors" also has its "array", in its "layout".
+
+    The "array" of a sequence is a list of arrays.
+    """
     dump = host_for(settle(options, HostOptions)).open_dump(absolute(file))
     report: dict[str, Any] = json.loads(dump.report())
     for position, tensor in enumerate(report["tensors"]):

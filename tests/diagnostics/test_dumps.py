@@ -6,7 +6,6 @@ import resource
 import signal
 import subprocess
 
-import blocked_formats
 import dumps
 import numpy as np
 import pytest
@@ -183,16 +182,3 @@ def test_statistics_leave_nan_out(tmp_path):
         1,
         2,
     ]
-
-
-@pytest.mark.parametrize("layout", ["NC1HWC0", "FRACTAL_Z", "FRACTAL_NZ", "NHWC"])
-@pytest.mark.parametrize("origin_layout", ["NCHW", "NHWC"])
-def test_npy_files_are_in_the_origin_layout(layout, origin_layout, tmp_path):
-    nchw = normal(2, 20, 3, 5).astype(np.float16)
-    origin = blocked_formats.reordered(nchw, origin_layout)
-    stored = blocked_formats.PACK.get(layout, lambda x: x.transpose(0, 2, 3, 1))(
-        origin if layout == "FRACTAL_NZ" else nchw
-    )
-    file = dumps.write_output(tmp_path / "Conv2D.c.1.0.1", stored, "c", layout, origin.shape, origin_layout)
-    succeed("dump", file, "--output-dir", tmp_path / "out")
-    np.testing.assert_array_equal(np.load(tmp_path / "out/Conv2D.c.1.0.1.output.0.npy"), origin, strict=True)

@@ -229,3 +229,13 @@ def test_what_needs_a_path_says_so(tmp_path):
     mortise.compile(DIGITS, tmp_path / "m.mtm")
     with pytest.raises(mortise.InvalidArgumentError, match="give its path"):
         mortise.Session((tmp_path / "m.mtm").read_bytes())
+
+
+def test_a_dump_gives_strings_and_sequences_back(tmp_path):
+    model = parse_model("g (string[2] x) => (seq(string[2]) y) { y = SequenceConstruct(x, x) }")
+    words = np.array(["a", "ß"], object)
+    mortise.Session(model, dump={"dump": {"dump_path": tmp_path, "dump_mode": "all"}}).run([words])
+    (file,) = tmp_path.rglob("SequenceConstruct.*")
+    np.testing.assert_equal(
+        [tensor["array"] for tensor in mortise.read_dump(file)["tensors"]], [words, words, [words] * 2]
+    )

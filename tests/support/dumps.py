@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-TYPES = {1: np.float32, 2: np.float16, 7: np.int32, 8: np.int64, 11: np.bool_}
+TYPES = {1: np.float32, 2: np.float16, 3: np.int8, 4: np.uint8, 7: np.int32, 8: np.int64, 11: np.bool_}
 FORMATS = {"NCHW": 0, "NHWC": 1, "ND": 2, "NC1HWC0": 3, "FRACTAL_Z": 4, "HWCN": 16, "FRACTAL_NZ": 29}
+FORMATS |= {"NDHWC": 27, "NCDHW": 30, "NDC1HWC0": 32}
 
 
 def varint(number):
@@ -43,15 +44,25 @@ def shape_message(shape):
     return encode((1, b"".join(map(varint, shape))))
 
 
-def write_output(path, array, name, layout="ND", origin=None, origin_layout="NCHW"):
-    """One output, made by the user's node `name`. With no name, only the file's own says which node it is."""
-    number = next(number for number, kind in TYPES.items() if kind == array.dtype)
-    output = encode((1, number), (2, FORMATS[layout]), (3, shape_message(array.shape)), (6, array.nbytes))
-    output += encode((7, shape_message(origin))) if origin else b""
-    output += encode((4, encode((1, name.encode()), (4, FORMATS[origin_layout])))) if name else b""
-    header = encode((1, b"2.0"), (3, output))
+def write(path, side, array, layout, origin, *fields, number=None):
+    """One operand, with these fields besides. `side` is "input" or "output", and `layout` a name or a number."""
+    key, size_key = {"input": (4, 5), "output": (3, 6)}[side]
+    number = number or next(number for number, kind in TYPES.items() if kind == array.dtype)
+    operand = encode((1, number), (2, FORMATS.get(layout, layout)), (3, shape_message(array.shape)))
+    operand += encode((size_key, array.nbytes), *fields)
+    operand += encode((size_key + 1, shape_message(origin))) if origin else b""
+    header = encode((1, b"2.0"), (key, operand))
     path.write_bytes(struct.pack("<Q", len(header)) + header + array.tobytes())
     return path
+
+
+def original_op(name, origin_layout):
+    return 4, encode((1, name.encode()), (4, FORMATS[origin_layout]))
+
+
+def write_output(path, array, name, layout="ND", origin=None, origin_layout="NCHW"):
+    """One output, made by the user's node `name`. With no name, only the file's own says which node it is."""
+    return write(path, "output", array, layout, origin, *([original_op(name, origin_layout)] if name else []))
 
 
 @dataclass
@@ -63,6 +74,7 @@ class Dump:
 
 
 def read(path):
+    """Like GraphEngine's tools, it fails at an operand whose type it does not know."""
     data = path.read_bytes()
     end = 8 + struct.unpack_from("<Q", data)[0]
     header, rest = decode(data[8:end]), data[end:]
@@ -74,7 +86,7 @@ def read(path):
                 dim, dims = take_varint(dims)
                 shape.append(dim)
             assert tensor[2] == [FORMATS["ND"]]
-            arrays.append(np.frombuffer(rest[:size], TYPES[tensor[1][0]]).reshape(shape) if 1 in tensor else None)
+            arrays.append(np.frombuffer(rest[:size], TYPES[tensor[1][0]]).reshape(shape))
             rest = rest[size:]
             if key == 3 and 4 in tensor:
                 dump.makers.append(decode(tensor[4][0])[1][0].decode())

@@ -5,6 +5,8 @@
 #include "base/guarded.hpp"
 #include "diagnostics/compare/comparer.hpp"
 #include "diagnostics/dump/origin_layout.hpp"
+#include "diagnostics/dump/sequences.hpp"
+#include "frontend/single_op/formats.hpp"
 
 namespace mortise::host {
 namespace {
@@ -16,13 +18,23 @@ double DumpTolerance(DataType type) {
   return type == DataType::kBFloat16 ? 5e-2 : type == DataType::kFloat16 ? 1e-2 : 1e-3;
 }
 
-// A dump may be of another type and shape than the value that it stands for.
+// A dump may be of another type and shape than the value that it stands for, but must have as many elements.
+bool IsComparable(const Tensor& got, const Tensor& wanted) {
+  const auto is_text = [](const Tensor& tensor) { return tensor.data_type() == DataType::kString; };
+  return is_text(got) == is_text(wanted) &&
+         std::ranges::equal(TensorsIn(got), TensorsIn(wanted), {}, &Tensor::size, &Tensor::size);
+}
+
 bool IsWithin(const Tensor& got, const Tensor& wanted, Tolerance tolerance) {
-  const auto widened = [](const Tensor& tensor) {
-    const std::vector<double> numbers = DoublesOf(tensor);
-    return TensorOfNumbers(DataType::kFloat64, {std::ssize(numbers)}, numbers);
-  };
-  return Compare(widened(got), widened(wanted), tolerance).mismatches == 0;
+  // Strings are no numbers, and doubles would round integers of 64 bits.
+  const bool must_be_same = got.data_type() == wanted.data_type() &&
+                            (got.data_type() == DataType::kString || got.data_type() == DataType::kInt64 ||
+                             got.data_type() == DataType::kUint64);
+  if (must_be_same) return std::ranges::equal(TensorsIn(got), TensorsIn(wanted), {}, &Tensor::bytes, &Tensor::bytes);
+  const Tensor a = NumbersIn(got);
+  const Tensor b = NumbersIn(wanted);
+  // Measure overlooks small differences in attention masks, which Compare does not.
+  return Measure(a, b).absolute == 0 || Compare(a, b, tolerance).mismatches == 0;
 }
 
 // Each run adds a folder that is named by its time.
@@ -143,6 +155,7 @@ class DumpComparer final : public Comparer {
       if (dump.outputs.empty()) Reject("it holds no output");
       for (size_t i = 0; i < dump.outputs.size(); ++i) {
         const auto& maker = dump.outputs[i].maker;
+        if (dump.outputs[i].is_absent() && !maker) continue;
         const std::string name = maker ? maker->name : OperatorName(dump, path);
         UserValue* value = Find(name, maker ? maker->output : i, path.filename());
         if (value == nullptr) {
@@ -158,37 +171,65 @@ class DumpComparer final : public Comparer {
     if (!status.ok()) Unmatched(path, status.message());
   }
 
-  Tensor Load(const Place& place, const std::optional<Shape>& shape) const {
+  // Every way to read the dump as a value of this shape. An empty one stands for the origin shape in the file.
+  std::vector<Reading> Load(const Place& place, const Shape& shape) const {
     const std::string bytes = ReadFile(place.path);
-    return InOriginLayout(registry_, ParseDump(bytes).outputs.at(place.output), shape ? &*shape : nullptr);
+    const DumpTensor dumped = ParseDump(bytes).outputs.at(place.output);
+    if (dumped.is_absent()) Reject("it has no data for output ", place.output);
+    if (!dumped.type().is_known()) Reject("its data type has the number ", dumped.data_type, ", which Mortise lacks");
+    std::vector<Reading> readings =
+        ReadInOriginLayout(registry_, dumped, shape.empty() ? dumped.origin_shape.value_or(shape) : shape);
+    if (IsPadded(readings[0].format))
+      Reject("it is stored in ", FormatName(dumped.format), ", which cannot be converted here");
+    return readings;
   }
 
   Tensor DumpedInput(const UserValue& input) const {
     const ValueType& type = source_[input.id].type;
     if (!input.dump)
       Reject("input '", input.node, "' is neither given nor in the dumps; give the input that they were made from");
-    const Tensor tensor = Load(*input.dump, type.has_static_shape() ? type.shape : std::nullopt);
-    const bool was_cast = tensor.data && tensor.data_type() != type.data_type && IsApproximate(type.data_type);
+    const auto load = [&] {
+      std::vector<Reading> readings = Load(*input.dump, type.has_static_shape() ? *type.shape : Shape());
+      if (readings.size() > 1) Reject("it does not say the order of its origin's axes");
+      return std::move(readings[0].tensor);
+    };
+    const Tensor tensor = WithContext(
+        [&] { return StrCat("give input '", input.node, "', which cannot be taken from ", input.dump->path.native()); },
+        load);
+    const bool was_cast =
+        tensor.type.is_plannable() && tensor.data_type() != type.data_type && IsApproximate(type.data_type);
     return was_cast ? TensorOfNumbers(type.data_type, tensor.shape(), DoublesOf(tensor)) : tensor;
   }
 
+  // Where the file leaves the order of the axes open, the reference tells which it is.
+  Tensor LoadNearest(const Place& place, const Tensor& wanted) const {
+    const std::vector<Reading> readings = Load(place, wanted.type.shape.value_or(Shape()));
+    if (readings.size() == 1) return readings[0].tensor;
+    return std::ranges::min(readings, {},
+                            [&](const Reading& reading) { return Measure(reading.tensor, wanted).absolute; })
+        .tensor;
+  }
+
   void Check(const UserValue& value, const Tensor& wanted) {
-    const Tensor got = Load(*value.dump, wanted.type.shape);
+    const Tensor got = LoadNearest(*value.dump, wanted);
     const std::string holds = StrCat("it holds ", ToString(got.type), " for '", source_[value.id].name, "', which is ",
                                      ToString(wanted.type));
-    const bool is_comparable = got.data && wanted.type.is_plannable() && got.size() == wanted.size();
+    const bool is_comparable = IsComparable(got, wanted);
     // An operator's name alone may be that of a fused group, whose output is another node's.
-    if (!is_comparable && !(got.data && value.dump->names_its_maker)) Reject(holds);
-    const Deviation deviation = Measure(got, wanted);
+    if (!is_comparable && !value.dump->names_its_maker) Reject(holds);
+    const bool is_text = wanted.data_type() == DataType::kString;
+    const Tensor numbers = NumbersIn(wanted);
+    const Deviation deviation = is_text ? Measure(got, wanted) : Measure(NumbersIn(got), numbers);
     const double by_default =
         std::max(DumpTolerance(got.data_type()), DumpTolerance(LowestType(wanted.data_type(), precision_)));
-    const Tolerance tolerance = options_.tolerance.For(wanted, by_default);
-    const bool is_right = is_comparable && (deviation.absolute == 0 || IsWithin(got, wanted, tolerance));
+    const Tolerance tolerance =
+        IsApproximate(wanted.data_type()) ? options_.tolerance.For(numbers, by_default) : Tolerance();
+    const bool is_right = is_comparable && IsWithin(got, wanted, tolerance);
     Json& row = rows_.emplace_back(Json{{"name", value.node},
                                         {"op", value.op_type},
                                         {"file", value.dump->path.native()},
                                         {"verdict", is_right ? "passed" : "failed"},
-                                        {"tolerance", AllowedDeviation(wanted, tolerance)}});
+                                        {"tolerance", AllowedDeviation(numbers, tolerance)}});
     row.update(DeviationJson(deviation));
     if (is_right || !divergence_.is_null()) return;
     divergence_ = {{"node", value.node},

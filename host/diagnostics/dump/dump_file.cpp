@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "base/error.hpp"
+#include "diagnostics/dump/true_type.hpp"
 #include "dump_data.pb.h"
 #include "mortise/bytes.hpp"
 
@@ -27,12 +28,21 @@ std::string_view TakeBytes(std::string_view& rest, uint64_t size, const char* wh
   return taken;
 }
 
+// Inside GraphEngine a format has its sub-format in the two bytes above it, and some of its writers leave it there.
+int32_t PrimaryFormat(int32_t format) { return format & 0xff; }
+int32_t SubFormat(int32_t format) { return format >> 8 & 0xffff; }
+
 template <class Message>
 DumpTensor ReadOperand(const Message& message, std::string_view& rest) {
   const auto dims = [](const header::Shape& shape) { return Shape(shape.dim().begin(), shape.dim().end()); };
-  return {message.data_type(), message.format(), dims(message.shape()),
-          message.has_original_shape() ? std::optional(dims(message.original_shape())) : std::nullopt,
-          TakeBytes(rest, message.size(), "a tensor")};
+  DumpTensor tensor{.data_type = message.data_type(),
+                    .format = PrimaryFormat(message.format()),
+                    .shape = dims(message.shape()),
+                    .bytes = TakeBytes(rest, message.size(), "a tensor"),
+                    .sub_format = message.sub_format() != 0 ? message.sub_format() : SubFormat(message.format())};
+  if (message.has_original_shape()) tensor.origin_shape = dims(message.original_shape());
+  if (message.has_true_type()) tensor.true_type = ReadTrueType(message.true_type());
+  return tensor;
 }
 
 template <class Message>
@@ -41,6 +51,8 @@ void WriteOperand(const DumpTensor& tensor, Message& message) {
   message.set_format(tensor.format);
   message.mutable_shape()->mutable_dim()->Assign(tensor.shape.begin(), tensor.shape.end());
   message.set_size(tensor.bytes.size());
+  message.set_sub_format(tensor.sub_format);
+  if (tensor.true_type) WriteTrueType(*tensor.true_type, *message.mutable_true_type());
   if (const auto& origin = tensor.origin_shape)
     message.mutable_original_shape()->mutable_dim()->Assign(origin->begin(), origin->end());
 }
@@ -68,7 +80,8 @@ DumpFile ParseDump(std::string_view file) {
   for (const header::OpOutput& output : message.output()) {
     DumpTensor& tensor = dump.outputs.emplace_back(ReadOperand(output, file));
     const header::OriginalOp& maker = output.original_op();
-    if (!maker.name().empty()) tensor.maker = {maker.name(), maker.output_index(), maker.format()};
+    if (output.has_original_op()) tensor.origin_format = PrimaryFormat(maker.format());
+    if (!maker.name().empty()) tensor.maker = {maker.name(), maker.output_index()};
   }
   for (const auto* extras : {&message.buffer(), &message.space()}) {
     for (const header::Extra& extra : *extras) TakeBytes(file, extra.size(), "a buffer");
@@ -91,7 +104,7 @@ std::string FormatDumpHeader(const DumpFile& dump) {
     maker.set_name(tensor.maker->name);
     maker.set_output_index(tensor.maker->output);
     maker.set_data_type(tensor.data_type);
-    maker.set_format(tensor.maker->format);
+    maker.set_format(tensor.origin_format.value_or(tensor.format));
   }
   ByteWriter bytes;
   bytes.PutBytes(message.SerializeAsString());

@@ -20,14 +20,21 @@ struct DumpTensor {
   Shape shape;
   std::optional<Shape> origin_shape;
   std::string_view bytes;
+  int32_t sub_format = 0;                // Of FRACTAL_Z, the number of groups.
+  std::optional<ValueType> true_type;    // Of what is written as uint8. It has no data type if the operand is absent.
+  std::optional<int32_t> origin_format;  // Only an output can have one.
 
   // Only of an output: the user's node that made it.
   struct Maker {
     std::string name;
     uint32_t output = 0;
-    int32_t format = MORTISE_FORMAT_ND;
   };
   std::optional<Maker> maker;
+
+  // Undefined for a type that Mortise lacks.
+  ValueType type() const { return true_type.value_or(ValueType{FromDumpType(data_type), shape}); }
+  // Other writers, and release 1.0, leave an operand out with type 0.
+  bool is_absent() const { return bytes.empty() && (true_type ? !true_type->is_known() : data_type == 0); }
 };
 
 // It borrows its tensors' bytes.

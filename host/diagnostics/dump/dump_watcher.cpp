@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "diagnostics/dump/dump_file.hpp"
 #include "diagnostics/dump/dumper.hpp"
+#include "diagnostics/dump/true_type.hpp"
 #include "frontend/single_op/single_op_model.hpp"
 #include "mortise/bytes.hpp"
 
@@ -33,12 +34,16 @@ std::filesystem::path MakeDumpDirectory(const std::filesystem::path& root) {
   return directory;
 }
 
-// What a dump has no type for, such as a string, keeps its position and has no bytes.
+// An absent operand, and one of a type that GraphEngine's readers lack, go as bytes with their true type beside them.
 template <class Message>
 void DescribeOperand(const ValueType& type, size_t operand, Message& message) {
   message.set_format(MORTISE_FORMAT_ND);
   message.set_address((kStepSlot + 1 + operand) * kSlotSize);
-  if (!type.is_plannable() || ToDumpType(type.data_type) == 0) return;
+  const bool is_tensor = (type.kind & ~MORTISE_VALUE_OPTIONAL) == 0 && type.has_static_shape();
+  if (!is_tensor || ToDumpType(type.data_type) == 0) {
+    message.set_data_type(ToDumpType(DataType::kUint8));
+    return WriteTrueType(type, *message.mutable_true_type());
+  }
   message.set_data_type(ToDumpType(type.data_type));
   message.mutable_shape()->mutable_dim()->Assign(type.shape->begin(), type.shape->end());
   *message.mutable_origin_shape() = message.shape();

@@ -6,6 +6,7 @@
 #include "base/files.hpp"
 #include "diagnostics/dump/config.hpp"
 #include "diagnostics/dump/dump_file.hpp"
+#include "diagnostics/dump/true_type.hpp"
 #include "mortise/bytes.hpp"
 
 namespace mortise::host {
@@ -14,8 +15,16 @@ namespace {
 template <class Message>
 DumpTensor Resolve(const Message& operand, std::span<const std::string_view> slots) {
   const auto dims = [](const aicpu::dump::Shape& shape) { return Shape(shape.dim().begin(), shape.dim().end()); };
-  return {operand.data_type(), operand.format(), dims(operand.shape()), dims(operand.origin_shape()),
-          slots[operand.address() / kSlotSize].substr(0, operand.size())};
+  const std::string_view slot = slots[operand.address() / kSlotSize];
+  DumpTensor tensor{operand.data_type(), operand.format(), dims(operand.shape()), dims(operand.origin_shape()),
+                    slot.substr(0, operand.size())};
+  if (!operand.has_true_type()) return tensor;
+  // Only a run tells how many bytes a string or a sequence takes.
+  const ValueType& type = tensor.true_type.emplace(ReadTrueType(operand.true_type()));
+  if (type.is_known())
+    tensor.bytes = type.is_plannable() ? slot.substr(0, CheckedByteSize(type.data_type, *type.shape)) : slot;
+  tensor.origin_shape = tensor.shape = {std::ssize(tensor.bytes)};
+  return tensor;
 }
 
 DumpFile Resolve(const aicpu::dump::Task& task, std::span<const std::string_view> slots, uint64_t time) {
@@ -24,8 +33,8 @@ DumpFile Resolve(const aicpu::dump::Task& task, std::span<const std::string_view
   for (const aicpu::dump::Output& output : task.output()) {
     DumpTensor& tensor = dump.outputs.emplace_back(Resolve(output, slots));
     if (output.original_output_index() < 0) continue;
-    tensor.maker = {output.original_name(), static_cast<uint32_t>(output.original_output_index()),
-                    output.original_output_format()};
+    tensor.maker = {output.original_name(), static_cast<uint32_t>(output.original_output_index())};
+    tensor.origin_format = output.original_output_format();
   }
   return dump;
 }

@@ -2,23 +2,50 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "diagnostics/dump/sequences.hpp"
 #include "diagnostics/json.hpp"
 #include "diagnostics/numbers.hpp"
-#include "frontend/single_op/names.hpp"
+#include "frontend/single_op/formats.hpp"
 
 namespace mortise::host {
 namespace {
 
-Json TensorJson(const char* role, size_t index, const DumpTensor& dumped, const Tensor& tensor) {
-  const Summary summary = Summarize(tensor);
+// A tensor that could be read in several ways stays as it is stored, which is the one layout that is certain.
+Reading OnlyReading(const std::shared_ptr<const Registry>& registry, const DumpTensor& dumped,
+                    const std::string& where) {
+  std::vector<Reading> readings = ReadInOriginLayout(registry, dumped, dumped.origin_shape.value_or(Shape()));
+  if (readings.size() == 1) return std::move(readings[0]);
+  if (IsBlocked(dumped.format) || dumped.shape != dumped.origin_shape) {
+    const auto name = [](const Reading& reading) { return FormatName(reading.format); };
+    registry->log().Warn(where, " stays in ", FormatName(dumped.format),
+                         ", since the file does not say whether its origin ", *dumped.origin_shape, " is ",
+                         Join(readings, " or ", name));
+  }
+  return {StoredTensor(dumped), dumped.format};
+}
+
+Summary SummaryOf(const DumpTensor& dumped, const Tensor& tensor) {
+  // The bytes of a type that Mortise lacks are not its numbers.
+  if (!dumped.type().is_known()) return Summarize(Tensor::Allocate(DataType::kUint8, {0}));
+  return Summarize(tensor.type.is_plannable() ? tensor : NumbersIn(tensor));
+}
+
+Json TensorJson(const char* role, size_t index, const DumpTensor& dumped, const Reading& reading) {
+  const Tensor& tensor = reading.tensor;
+  const Summary summary = SummaryOf(dumped, tensor);
   // JSON has no infinity.
   const auto number = [](double value) { return std::isinf(value) ? Json(value > 0 ? "inf" : "-inf") : Json(value); };
   return {{"role", role},
           {"index", index},
           {"original_name", dumped.maker ? Json(dumped.maker->name) : Json()},
-          {"data_type", NameOf(FromDumpType(dumped.data_type))},
+          {"data_type", NameOf(dumped.type().data_type)},
+          {"is_sequence", (tensor.type.kind & MORTISE_VALUE_SEQUENCE) != 0},
           {"format", FormatName(dumped.format)},
-          {"storage_shape", dumped.shape},
+          {"sub_format", dumped.sub_format},
+          {"storage_shape", *dumped.type().shape},
+          {"origin_format", dumped.origin_format ? Json(FormatName(*dumped.origin_format)) : Json()},
+          {"origin_shape", dumped.origin_shape && !dumped.true_type ? Json(*dumped.origin_shape) : Json()},
+          {"layout", FormatName(reading.format)},
           {"shape", tensor.shape()},
           {"min", number(summary.min)},
           {"max", number(summary.max)},
@@ -36,11 +63,14 @@ OpenedDump OpenDump(const std::shared_ptr<const Registry>& registry, const std::
     Json tensors = Json::array();
     for (const auto& [role, side] : {std::pair("input", &dump.inputs), std::pair("output", &dump.outputs)}) {
       for (size_t i = 0; i < side->size(); ++i) {
-        Tensor tensor =
-            WithContext([&] { return StrCat(role, " ", i); }, [&] { return InOriginLayout(registry, (*side)[i]); });
-        if (!tensor.data) continue;
-        tensors.push_back(TensorJson(role, i, (*side)[i], tensor));
-        opened.tensors.push_back(std::move(tensor));
+        const DumpTensor& dumped = (*side)[i];
+        if (dumped.is_absent()) continue;
+        const std::string operand = StrCat(role, " ", i);
+        Reading reading =
+            WithContext([&] { return operand; },
+                        [&] { return OnlyReading(registry, dumped, StrCat(path.native(), ": ", operand)); });
+        tensors.push_back(TensorJson(role, i, dumped, reading));
+        opened.tensors.push_back(std::move(reading.tensor));
       }
     }
     opened.report =

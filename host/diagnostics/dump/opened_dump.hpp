@@ -8,7 +8,8 @@
 
 namespace mortise::host {
 
-// A dump file's inputs and then its outputs, in their origin layouts, and a JSON report with an entry for each.
+// A dump file's inputs and then its outputs, and a JSON report with an entry for each. Absent ones are left out, and
+// the others are in their origin layouts if the file determines those.
 struct OpenedDump {
   std::vector<Tensor> tensors;
   std::string report;

@@ -9,64 +9,104 @@
 namespace mortise::host {
 namespace {
 
-std::vector<DimRange> ExactRanges(const Shape& shape) {
+SingleOpTensorDesc DescOf(DataType type, int32_t format, const Shape& shape) {
   std::vector<DimRange> ranges;
   for (const int64_t dim : shape) ranges.push_back({dim, dim});
-  return ranges;
+  return {"", "", type, format, shape, ranges, format, shape, ranges};
 }
 
-SingleOpTensorDesc DescOf(DataType type, int32_t format, const Shape& shape, int32_t origin_format,
-                          const Shape& origin) {
-  return {"", "", type, format, shape, ExactRanges(shape), origin_format, origin, ExactRanges(origin)};
-}
-
-Tensor Rearrange(const std::shared_ptr<const Registry>& registry, const Tensor& stored,
-                 const SingleOpTensorDesc& desc) {
-  const SingleOpBuildParam entry{.op = "Identity",
-                                 .inputs = {desc},
-                                 .outputs = {DescOf(desc.data_type, desc.origin_format, *desc.origin_shape,
-                                                    desc.origin_format, *desc.origin_shape)}};
+// Throws if a tensor of that format and shape would not be stored like this one.
+Tensor Rearrange(const std::shared_ptr<const Registry>& registry, const DumpTensor& dumped, Tensor stored,
+                 int32_t format, const Shape& shape) {
+  if (format == dumped.format && shape == dumped.shape) return stored;
+  // Elements are only moved, and ONNX's operators for that lack some types of 8 bits.
+  const DataType type = stored.data_type();
+  if (BitsOf(type) == 8) stored.type.data_type = DataType::kUint8;
+  const auto format_attr = [](const char* name, int32_t number) {
+    return SingleOpAttr{.name = name, .type = AttrType::kString, .strings = {std::string(FormatName(number))}};
+  };
+  const SingleOpBuildParam entry{.op = "TransData",
+                                 .inputs = {DescOf(stored.data_type(), dumped.format, dumped.shape)},
+                                 .outputs = {DescOf(stored.data_type(), format, shape)},
+                                 .attrs = {format_attr("src_format", dumped.format),
+                                           format_attr("dst_format", format),
+                                           {"groups", AttrType::kInt, {std::max(dumped.sub_format, 1)}}}};
   Session session(
       registry, [&] { return MakeSingleOpModel(entry, registry->log()); }, [](ModelDesc& /*desc*/) {},
       OnlyReferences(*registry));
-  return session.Run({stored})[0];
+  Tensor rearranged = session.Run({stored})[0];
+  rearranged.type.data_type = type;
+  return rearranged;
+}
+
+// Whether a tensor in the format `stored` can come from one in the format `origin`.
+bool IsOriginOf(int32_t origin, int32_t stored) {
+  return std::ranges::is_permutation(AxisLetters(origin), AxisLetters(IsBlocked(stored) ? kFormatNchw : stored));
+}
+
+// The orders of axes that models are written in, and the stored one.
+std::vector<int32_t> UsualOrigins(int32_t stored) {
+  std::vector<int32_t> formats{stored};
+  for (const char* name : {"NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC", "DHWCN"}) {
+    if (ParseFormat(name) != stored) formats.push_back(ParseFormat(name));
+  }
+  std::erase_if(formats, [&](int32_t format) { return !IsOriginOf(format, stored); });
+  return formats;
+}
+
+// Padding is zero, so a reading that takes a non-zero element for padding is wrong, provided that another takes none.
+// That tells the two readings of a depthwise filter apart, which the shapes do not.
+void DropThoseThatLoseData(const Tensor& stored, std::vector<Reading>& readings) {
+  const auto count_non_zero = [](const Tensor& tensor) {
+    return std::ssize(tensor.bytes()) - std::ranges::count(tensor.bytes(), '\0');
+  };
+  const auto loses_data = [&](const Reading& reading) {
+    return count_non_zero(reading.tensor) < count_non_zero(stored);
+  };
+  if (readings.size() > 1 && !std::ranges::all_of(readings, loses_data)) std::erase_if(readings, loses_data);
 }
 
 }  // namespace
 
 Tensor StoredTensor(const DumpTensor& dumped) {
-  if (dumped.data_type == 0 && dumped.bytes.empty()) return {};
-  const DataType type = FromDumpType(dumped.data_type);
-  if (type == DataType::kUndefined)
-    return Tensor::FromBytes({DataType::kUint8, Shape{std::ssize(dumped.bytes)}}, std::string(dumped.bytes));
-  return Tensor::FromBytes({type, dumped.shape}, std::string(dumped.bytes));
+  if (dumped.is_absent()) return {};
+  const ValueType type = dumped.type();
+  return Tensor::FromBytes(type.is_known() ? type : ValueType{DataType::kUint8, Shape{std::ssize(dumped.bytes)}},
+                           std::string(dumped.bytes));
 }
 
-Tensor InOriginLayout(const std::shared_ptr<const Registry>& registry, const DumpTensor& dumped,
-                      const Shape* onnx_shape) {
-  Tensor stored = StoredTensor(dumped);
-  if (FromDumpType(dumped.data_type) == DataType::kUndefined || (onnx_shape == nullptr && !dumped.origin_shape))
-    return stored;
-  const Shape& origin = onnx_shape != nullptr ? *onnx_shape : *dumped.origin_shape;
-  const bool is_ordered = IsBlocked(dumped.format) || !AxisLetters(dumped.format).empty();
-  // Upstream writes an empty origin for one that it does not know.
-  if (!is_ordered || origin.empty()) return stored;
+std::vector<Reading> ReadInOriginLayout(const std::shared_ptr<const Registry>& registry, const DumpTensor& dumped,
+                                        const Shape& origin) {
+  const Tensor stored = StoredTensor(dumped);
+  const bool has_layout = IsBlocked(dumped.format) || !AxisLetters(dumped.format).empty();
+  const bool has_elements = !dumped.true_type && dumped.type().is_known();
+  // GraphEngine labels tensors of any rank NCHW or NHWC, and there is no order to change in those.
+  const bool has_other_rank = !IsBlocked(dumped.format) && AxisLetters(dumped.format).size() != dumped.shape.size();
+  if (!has_layout || !has_elements || has_other_rank || origin.empty()) return {{stored, dumped.format}};
 
-  // Inputs do not say their origin's format, so it is the first that gives these two shapes.
-  std::vector<int32_t> formats{kFormatNchw, kFormatNhwc, kFormatHwcn};
-  if (!IsBlocked(dumped.format)) formats.insert(formats.begin(), dumped.format);
-  if (dumped.maker && !AxisLetters(dumped.maker->format).empty()) formats.insert(formats.begin(), dumped.maker->format);
-  if (onnx_shape != nullptr && dumped.shape != origin) formats.insert(formats.begin(), kFormatNchw);
-  if (dumped.format == kFormatFractalNz) formats = {kFormatNd};
+  std::vector<Reading> readings;
   std::optional<Error> first_failure;
-  for (const int32_t format : formats) {
-    const SingleOpTensorDesc desc = DescOf(stored.data_type(), dumped.format, dumped.shape, format, origin);
+  const auto try_format = [&](int32_t format) {
     try {
-      return IsRearranged(desc) ? Rearrange(registry, stored, desc) : stored;
+      Tensor tensor = Rearrange(registry, dumped, stored, format, origin);
+      const auto is_same = [&](const Reading& other) { return other.tensor.bytes() == tensor.bytes(); };
+      if (std::ranges::none_of(readings, is_same)) readings.emplace_back(std::move(tensor), format);
     } catch (const Error& error) {
       if (!first_failure) first_failure = error;
     }
+  };
+  if (dumped.format == kFormatFractalNz) {
+    // Its blocks are cut from the last two axes, whatever they stand for.
+    try_format(kFormatNd);
+  } else {
+    if (dumped.origin_format && IsOriginOf(*dumped.origin_format, dumped.format)) try_format(*dumped.origin_format);
+    // One that does not fit may only be unset, which reads as NCHW, or be that of another shape than `origin`.
+    if (readings.empty()) std::ranges::for_each(UsualOrigins(dumped.format), try_format);
   }
+  DropThoseThatLoseData(stored, readings);
+  if (!readings.empty()) return readings;
+  // The origin of a dynamic model's tensor may leave open where the data ends.
+  if (std::ranges::min(origin) < 0) return {{stored, dumped.format}};
   Throw(first_failure->code(), "cannot turn ", FormatName(dumped.format), dumped.shape, " into ", origin, ": ",
         first_failure->what());
 }
