@@ -1,10 +1,8 @@
 #include "runtime/output_bounds.hpp"
 
 #include <algorithm>
-#include <deque>
 
-#include "compiler/compilation.hpp"
-#include "compiler/propagate.hpp"
+#include "runtime/bounds/walk.hpp"
 
 namespace mortise::host {
 namespace {
@@ -26,56 +24,39 @@ void Enclose(const std::vector<ValueType>& types, Port& port) {
   port.SetRanges(std::move(ranges));
 }
 
-bool IsWithinRanges(const Shape& shape, const Port& port) {
-  return port.type.shape &&
-         std::ranges::equal(shape, port.ranges, [](int64_t size, DimRange range) { return size <= range.high; });
+bool Encloses(DimRange outer, DimRange inner) {
+  if (inner.low < outer.low) return false;
+  return outer.high == MORTISE_UNKNOWN || (inner.high != MORTISE_UNKNOWN && inner.high <= outer.high);
 }
 
-// Only shapes are worked out, so a large bound costs no memory. An output has none if it depends on an input without a
-// bound, on data, or on a remainder, which does not grow with its operand as all other sizes are taken to.
-std::vector<std::optional<ValueType>> OutputsAt(const CompiledModel& compiled, const std::vector<Port>& inputs,
-                                                int64_t DimRange::* bound) {
-  const Model& model = compiled.model;
-  std::vector<Tensor> slots(model.values.size());
-  std::vector<bool> is_open(slots.size());
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    ValueType& type = slots[model.graph.inputs[i]].type = inputs[i].type;
-    if (type.shape) std::ranges::transform(inputs[i].ranges, type.shape->begin(), bound);
-    is_open[model.graph.inputs[i]] = !type.is_plannable();
-  }
-  Propagation propagation(compiled, slots);
-  std::deque<NodeMemory> memories;
-  for (const Node& node : model.graph.nodes) {
-    bool is_unknown = node.store == kHostStore || (node.Is("Mod") && IsShapeArithmetic(model, node));
-    node.ForEachRead([&](ValueId id) { is_unknown = is_unknown || is_open[id]; });
-    try {
-      is_unknown = is_unknown || !propagation.Visit(node, memories.emplace_back())->is_plannable;
-    } catch (const Error&) {
-      // A bound need not be a size that the model can run at.
-      is_unknown = true;
-    }
-    node.ForEachOutput([&](ValueId id) { is_open[id] = is_unknown; });
-  }
-  std::vector<std::optional<ValueType>> outputs;
-  outputs.reserve(model.graph.outputs.size());
-  for (const ValueId id : model.graph.outputs)
-    outputs.push_back(is_open[id] ? std::nullopt : std::optional(propagation.TypeOf(id)));
-  return outputs;
+// A single-op file declares ranges for its outputs, but no run keeps to them. So one stays only if it is proved.
+void Bound(Port& output, std::vector<DimRange> proved) {
+  const bool is_declared_right = output.type.shape && std::ranges::equal(output.ranges, proved, Encloses);
+  if (is_declared_right && (output.MaxByteSize() >= 0 || output.ranges == proved)) return;
+  output.SetRanges(std::move(proved));
+  if (is_declared_right || output.origin_format == output.storage_format || !output.origin_shape) return;
+  // The origin was declared to match the stored shape, so it cannot be relied on either.
+  std::ranges::fill(*output.origin_shape, MORTISE_UNKNOWN);
+  std::ranges::fill(output.origin_ranges, DimRange());
 }
 
-// What is worked out wins over what a single-op file declares, since a run would not keep to that.
+// Whether it has a range for a dimension that its type leaves open.
+bool HasRanges(const Port& port) {
+  for (size_t axis = 0; axis < port.ranges.size(); ++axis) {
+    if ((*port.type.shape)[axis] == MORTISE_UNKNOWN && port.ranges[axis] != DimRange()) return true;
+  }
+  return false;
+}
+
 void BoundByRanges(const CompiledModel& compiled, ModelDesc& desc) {
   const auto is_fixed = [](const Port& port) { return port.type.has_static_shape(); };
-  const auto is_bounded = [](const Port& port) { return port.MaxByteSize() >= 0; };
-  if (std::ranges::all_of(desc.outputs, is_fixed) || std::ranges::none_of(desc.inputs, is_bounded)) return;
-  const auto highs = OutputsAt(compiled, desc.inputs, &DimRange::high);
-  const auto lows = OutputsAt(compiled, desc.inputs, &DimRange::low);
+  const auto has_bounds = [&](const Port& port) { return is_fixed(port) || HasRanges(port); };
+  if (std::ranges::all_of(desc.outputs, is_fixed)) return;
+  // Most models with open shapes are given no ranges, and start sooner without the proof.
+  if (std::ranges::none_of(desc.inputs, has_bounds) && std::ranges::none_of(desc.outputs, HasRanges)) return;
+  const auto proved = bounds::OutputRanges(compiled, desc.inputs);
   for (size_t i = 0; i < desc.outputs.size(); ++i) {
-    Port& output = desc.outputs[i];
-    if (!highs[i] || is_fixed(output) || IsWithinRanges(*highs[i]->shape, output)) continue;
-    ValueType low = lows[i].value_or(output.type);
-    if (low.shape) std::ranges::replace(*low.shape, MORTISE_UNKNOWN, 0);
-    Enclose({low, *highs[i]}, output);
+    if (proved[i] && !is_fixed(desc.outputs[i])) Bound(desc.outputs[i], *proved[i]);
   }
 }
 
