@@ -39,7 +39,7 @@ TEST_CASE("Tensors keep their ranges, origins, groups and constants") {
   CHECK(inputs[2].name == "part1");
   CHECK(inputs[2].const_value == std::string("\x01\x00\xFE\xFF", 4));
   REQUIRE(warnings.size() == 1);
-  CHECK(warnings[0].contains("the padding counts as data"));
+  CHECK(warnings[0].contains("ignoring the unknown key 'remark'"));
 }
 
 TEST_CASE("Attributes are as written") {
