@@ -244,7 +244,8 @@ CONVNET = parse_model(
 
 # A decoder's layer as exporters write it, with a mask of its own shape and a cache of past keys.
 TRANSFORMER = parse_model(
-    """g (int64[b,s] ids, float[b,2,p,4] past, float[b,t] mask) => (float[?,?,?] y, float[?,?,?,?] present, float[?,?,?] last)
+    """g (int64[b,s] ids, float[b,2,p,4] past, float[b,t] mask)
+    => (float[?,?,?] y, float[?,?,?,?] present, float[?,?,?] last)
     <int64[1] minus = {-1}, int64[1] two = {2}, int64[1] one = {1}, int64[1] eight = {8}, int64[2] middle = {1, 2},
      int64[2] rows = {-1, 8}, int64 step = {1}, int64[1] end = {9223372036854775807}> {
       shape = Shape(ids)

@@ -65,7 +65,7 @@ OpenedDump OpenDump(const std::shared_ptr<const Registry>& registry, const std::
       for (size_t i = 0; i < side->size(); ++i) {
         const DumpTensor& dumped = (*side)[i];
         if (dumped.is_absent()) continue;
-        const std::string operand = StrCat(role, " ", i);
+        std::string operand = StrCat(role, " ", i);
         Reading reading =
             WithContext([&] { return operand; },
                         [&] { return OnlyReading(registry, dumped, StrCat(path.native(), ": ", operand)); });

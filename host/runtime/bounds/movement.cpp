@@ -25,7 +25,10 @@ Elements ForEachIndex(const Shape& shape, const Function& element_at) {
   Shape index(shape.size());
   while (elements.size() < ElementCount(shape)) {
     elements.push_back(element_at(index));
-    for (size_t axis = shape.size(); axis-- > 0 && ++index[axis] == shape[axis];) index[axis] = 0;
+    for (size_t axis = shape.size(); axis-- > 0;) {
+      if (++index[axis] < shape[axis]) break;
+      index[axis] = 0;
+    }
   }
   return elements;
 }

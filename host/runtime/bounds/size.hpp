@@ -1,6 +1,7 @@
 // An integer that depends on the sizes of a model's inputs: a dimension, or an element of a computed shape.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -9,6 +10,14 @@
 #include "runtime/bounds/interval.hpp"
 
 namespace mortise::host::bounds {
+
+struct Variable {
+  uint64_t id;
+  Interval range;
+
+  bool operator==(const Variable& other) const { return id == other.id; }
+  std::strong_ordering operator<=>(const Variable& other) const { return id <=> other.id; }
+};
 
 // A polynomial in variables that each have a range. Ranges alone would not do, since they forget what is related:
 // (past + length) - past is length, and a Reshape of [batch, length, 768] to [batch, -1, 768] gives the length back.
@@ -35,13 +44,6 @@ class Size {
   auto operator<=>(const Size&) const = default;
 
  private:
-  struct Variable {
-    uint64_t id;
-    Interval range;
-
-    bool operator==(const Variable& other) const { return id == other.id; }
-    auto operator<=>(const Variable& other) const { return id <=> other.id; }
-  };
   using Monomial = std::vector<Variable>;  // Sorted.
   // Multiplying two monomials by a third keeps their order, which long division relies on.
   struct ByDegree {
