@@ -52,6 +52,10 @@ block()
   target_compile_definitions(onnx PUBLIC __ONNX_NO_DOC_STRINGS)
   # Nearly all of its code defines schemas and runs once. -O1 compiles that in half the time.
   target_compile_options(onnx PRIVATE -w -O1)
+  if(MORTISE_SANITIZE)
+    # Its sums of huge sizes wrap, and the limits on a tensor then refuse the result.
+    target_compile_options(onnx PRIVATE -fno-sanitize=signed-integer-overflow,float-cast-overflow)
+  endif()
 endblock()
 
 add_library(ONNX::onnx ALIAS onnx)

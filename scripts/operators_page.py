@@ -15,6 +15,7 @@ import onnx
 
 ROOT = Path(__file__).resolve().parent.parent
 OLDEST_OPSET = 7
+NEWEST_OPSET = 27
 # What no store is asked for.
 BY_THE_HOST = {"Constant": "constant", "If": "control flow", "Loop": "control flow", "Scan": "control flow"}
 
@@ -23,7 +24,7 @@ INTRODUCTION = """\
 
 <!-- Generated: ./dev exec python scripts/operators_page.py > docs/operators.md -->
 
-Of the {total} operators in the default domain of ONNX {onnx}, {covered} run at every opset from {oldest} to {newest}
+Of the {total} operators in ONNX's default domain up to opset {newest}, {covered} run at every opset from {oldest} on
 that has them. The others: {missing}. [onnx.md](onnx.md) gives the reasons, the data types and the limits.
 
 A store's column gives the opsets at which it lists the operator, and the stores are asked from left to right. A store
@@ -44,8 +45,8 @@ def schemas_by_opset() -> dict[str, dict[int, onnx.defs.OpSchema]]:
     """For each operator, what it means at each opset that has it."""
     meanings: dict[str, dict[int, onnx.defs.OpSchema]] = defaultdict(dict)
     for schema in sorted(onnx.defs.get_all_schemas_with_history(), key=lambda s: (s.name.lower(), s.since_version)):
-        if not schema.domain:
-            opsets = range(schema.since_version, onnx.defs.onnx_opset_version() + 1)
+        if not schema.domain and schema.since_version <= NEWEST_OPSET:
+            opsets = range(schema.since_version, NEWEST_OPSET + 1)
             meanings[schema.name].update(dict.fromkeys(opsets, schema))
     return meanings
 
@@ -85,9 +86,8 @@ def page(stores: list[Any]) -> str:
         total=len(meanings),
         covered=len(meanings) - len(missing),
         missing=", ".join(missing) or "none",
-        onnx=".".join(onnx.__version__.split(".")[:2]),
         oldest=OLDEST_OPSET,
-        newest=onnx.defs.onnx_opset_version(),
+        newest=NEWEST_OPSET,
     )
     return "\n".join([introduction, *(f"| {' | '.join(row)} |" for row in rows)])
 

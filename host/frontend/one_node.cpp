@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "frontend/single_op/operators/body.hpp"
+#include "graph/onnx/operators.hpp"
 #include "graph/onnx/protos.hpp"
 
 namespace mortise::host {
@@ -90,6 +91,7 @@ void FillOneNodeModel(const OneNode& node, onnx::ModelProto& model) {
 }  // namespace
 
 int NewestOpsetOf(const std::string& domain) {
+  if (domain.empty()) return kNewestOpset;
   const auto& ranges = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
   return ranges.contains(domain) ? ranges.at(domain).second : 1;
 }

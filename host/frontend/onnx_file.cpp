@@ -8,7 +8,9 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "graph/onnx/census.hpp"
+#include "graph/onnx/embed.hpp"
 #include "graph/onnx/importer.hpp"
+#include "graph/onnx/operators.hpp"
 
 namespace mortise::host {
 namespace {
@@ -35,11 +37,14 @@ onnx::ModelProto Parse(io::CodedInputStream stream) {
 Model Import(onnx::ModelProto proto, DataSource source) {
   auto library = std::make_shared<OnnxLibrary>(std::move(source), ReadOpsets(proto.opset_import()));
   library->functions.assign(proto.functions().begin(), proto.functions().end());
+  for (onnx::FunctionProto& function : library->functions) {
+    WithContext([&] { return StrCat("function '", function.name(), "'"); },
+                [&] { EmbedExternalData(function, library->source); });
+  }
   // Opsets were not written down before version 3 of the format.
   if (proto.ir_version() < 3) library->opsets.try_emplace("", 1);
-  const int newest = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second;
-  if (const auto opset = library->opsets.find(""); opset != library->opsets.end() && opset->second > newest) {
-    Throw(Code::kUnsupported, "it uses opset ", opset->second, "; the newest that Mortise knows is ", newest);
+  if (const auto opset = library->opsets.find(""); opset != library->opsets.end() && opset->second > kNewestOpset) {
+    Throw(Code::kUnsupported, "it uses opset ", opset->second, "; the newest that Mortise knows is ", kNewestOpset);
   }
 
   Model model{.name = proto.graph().name()};

@@ -20,7 +20,9 @@ from pathlib import Path
 # The C library, and the unwinder, of which a process must have only one.
 SYSTEM = re.compile(r"(ld-linux.*|lib(c|dl|m|mvec|pthread|rt|gcc_s))\.so\.\d+")
 # NOTICE and licenses/ cover these.
-NOTICED = re.compile(r"lib(absl_\w+|boost_\w+|fmt|hwy|onnx\w*|protobuf|spdlog|stdc\+\+|tbb|utf8_\w+|xxhash|z)\.so.*")
+NOTICED = re.compile(
+    r"lib(absl_\w+|boost_\w+|fmt|hwy|onnx\w*|protobuf(-lite)?|spdlog|stdc\+\+|tbb|utf8_\w+|xxhash|z)\.so.*"
+)
 
 
 def output_of(*command: str | Path) -> str:

@@ -7,7 +7,7 @@
 std::string ModelBytes(const std::string& graph) {
   const std::string text = "<ir_version: 10, opset_import: [\"\": 21, \"com.example\": 1]>\n" + graph;
   ONNX_NAMESPACE::ModelProto model;
-  const auto status = ONNX_NAMESPACE::OnnxParser::Parse(model, text.c_str());
+  const auto status = ONNX_NAMESPACE::OnnxParser::Parse(model, text);
   if (!status.IsOK()) throw std::invalid_argument(status.ErrorMessage());
   return model.SerializeAsString();
 }

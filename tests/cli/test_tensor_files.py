@@ -14,7 +14,7 @@ def through_identity(tmp_path, content, dtype, shape=None, suffix="npy"):
     )
     ports = [[helper.make_tensor_value_info(name, element, shape)] for name in "xy"]
     graph = helper.make_graph([helper.make_node("Identity", ["x"], ["y"])], "g", *ports)
-    onnx.save(helper.make_model(graph), tmp_path / "model.onnx")
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 25)]), tmp_path / "model.onnx")
     (tmp_path / f"x.{suffix}").write_bytes(content)
     done = mortise(
         "run", tmp_path / "model.onnx", "--input", f"x={tmp_path}/x.{suffix}", "--output-dir", tmp_path, "--json"

@@ -1,26 +1,11 @@
-"""The ONNX project's own backend cases (Apache-2.0, by the ONNX authors), from the installed package."""
-
-import json
-import re
-from pathlib import Path
+"""The ONNX project's own backend cases."""
 
 import numpy as np
-import onnx
 import pytest
-from library import UNSUPPORTED, MortiseError, Session, read_value
+from library import UNSUPPORTED, MortiseError, Session
+from onnx_cases import REFUSED, node_cases, simple_cases
 
-DATA = Path(onnx.__file__).parent / "backend/test/data"
-SUITES = ["node", "simple", "pytorch-converted", "pytorch-operator"]
-# Their expected outputs come from NumPy's random generator, which the standard does not prescribe.
-RANDOM = re.compile(r"bernoulli|training_dropout(_default)?(_mask)?$")
-# docs/onnx.md gives the reasons.
-REFUSED = re.compile(r"test_(image_decoder|ai_onnx_ml|adagrad|adam|momentum|nesterov_momentum|gradient_of)")
-CASES = [
-    model.parent
-    for suite in SUITES
-    for model in sorted((DATA / suite).glob("*/model.onnx"))
-    if not RANDOM.search(model.parent.name)
-]
+CASES = [*node_cases(), *simple_cases()]
 
 
 def assert_same(got, want, rtol, atol):
@@ -42,20 +27,15 @@ def assert_same(got, want, rtol, atol):
 @pytest.mark.parametrize("exclude", [[], ["aicore"]], ids=["all stores", "without aicore"])
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_case(case, exclude):
-    model = onnx.load(case / "model.onnx")
     if REFUSED.match(case.name):
         with pytest.raises(MortiseError) as refusal:
-            Session(model, exclude)
+            Session(case.model, exclude)
         assert refusal.value.code == UNSUPPORTED
         return
-    session = Session(model, exclude)
-    limits = json.loads((case / "data.json").read_text()) if (case / "data.json").exists() else {}
-    for data in sorted(case.glob("test_data_set_*")):
-        outputs = session.run_files([data / f"input_{i}.pb" for i in range(len(list(data.glob("input_*"))))])
-        for i, (got, info) in enumerate(zip(outputs, model.graph.output, strict=True)):
-            assert_same(
-                got, read_value(data / f"output_{i}.pb", info), limits.get("rtol", 1e-3), limits.get("atol", 1e-7)
-            )
+    session = Session(case.model, exclude)
+    for inputs, outputs in case.data_sets:
+        for got, want in zip(session.run(*inputs), outputs, strict=True):
+            assert_same(got, want, case.rtol, case.atol)
 
 
 def test_the_package_still_ships_its_cases():

@@ -2,83 +2,16 @@
 
 import functools
 import re
-from collections import defaultdict
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
-import onnx
 import pytest
-from library import UNSUPPORTED, MortiseError, Session, read_value
-from onnx import TensorProto, helper, numpy_helper
+from library import UNSUPPORTED, MortiseError
+from one_node import convert, one_node_cases, one_of_each_form, versions_of
+from onnx import TensorProto, helper
 
 OLDEST_OPSET = 7
-# Random, or refused.
-LEFT_OUT = re.compile(r"bernoulli|training_dropout|image_decoder")
-
-
-@dataclass(frozen=True)
-class Case:
-    name: str
-    node: onnx.NodeProto
-    opset: int
-    inputs: dict
-    outputs: list
-
-    @property
-    def schema(self):
-        return onnx.defs.get_schema(self.node.op_type, self.opset)
-
-    def model(self, shape_of=lambda array: array.shape, constants=()):
-        ports = [
-            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(array.dtype), shape_of(array))
-            for name, array in self.inputs.items()
-            if name not in constants
-        ]
-        results = [helper.make_empty_tensor_value_info(name) for name in self.node.output if name]
-        weights = [numpy_helper.from_array(self.inputs[name], name) for name in constants]
-        graph = helper.make_graph([self.node], self.name, ports, results, weights)
-        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", self.opset)])
-
-    def run(self, constants=(), **options):
-        session = Session(self.model(constants=constants, **options))
-        return session.run(*(array for name, array in self.inputs.items() if name not in constants))
-
-    def is_valid(self):
-        types = {port.name: port.type for port in self.model().graph.input}
-        try:
-            onnx.shape_inference.infer_node_outputs(self.schema, self.node, types)
-        except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError):
-            return False
-        return True
-
-    def converted(self, names, dtype):
-        return replace(self, inputs=self.inputs | {name: convert(self.inputs[name], dtype) for name in names})
-
-
-def convert(array, dtype):
-    if dtype == array.dtype:
-        return array
-    wide = np.real(array).astype(np.float64)
-    with np.errstate(all="ignore"):
-        return (np.abs(wide) if "uint" in dtype.name else wide).astype(dtype)
-
-
-def load_cases():
-    cases = defaultdict(list)
-    for folder in sorted((Path(onnx.__file__).parent / "backend/test/data/node").iterdir()):
-        model = onnx.load(folder / "model.onnx")
-        graph, node = model.graph, model.graph.node[0]
-        has_only_tensors = all(port.type.HasField("tensor_type") for port in [*graph.input, *graph.output])
-        if len(graph.node) == 1 and not node.domain and has_only_tensors and not LEFT_OUT.search(folder.name):
-            data = folder / "test_data_set_0"
-            inputs = {port.name: read_value(data / f"input_{i}.pb", port) for i, port in enumerate(graph.input)}
-            outputs = [read_value(data / f"output_{i}.pb", port) for i, port in enumerate(graph.output)]
-            cases[node.op_type].append(Case(folder.name, node, model.opset_import[0].version, inputs, outputs))
-    return cases
-
-
-CASES = load_cases()
+CASES = one_node_cases()
 
 
 def assert_close(case, got, want, variant):
@@ -103,8 +36,7 @@ REDEFINED = {"GridSample": 20, "Hardmax": 13, "LogSoftmax": 13, "Loop": 11, "One
 @functools.cache
 def opsets_of(op):
     """One opset for each version of the operator."""
-    versions = (s.since_version for s in onnx.defs.get_all_schemas_with_history() if (s.domain, s.name) == ("", op))
-    return sorted({max(version, REDEFINED.get(op, OLDEST_OPSET)) for version in versions})
+    return sorted({max(version, REDEFINED.get(op, OLDEST_OPSET)) for version in versions_of(op)})
 
 
 @pytest.mark.parametrize("op", CASES)
@@ -149,11 +81,6 @@ def type_variants(case):
         for allowed in constraint.allowed_type_strs:
             if match := re.fullmatch(r"tensor\((?!string)(\w+)\)", allowed):
                 yield parameter, names, helper.tensor_dtype_to_np_dtype(getattr(TensorProto, match[1].upper()))
-
-
-def one_of_each_form(cases):
-    forms = {(tuple(map(bool, c.node.input)), *(attribute.name for attribute in c.node.attribute)): c for c in cases}
-    return forms.values()
 
 
 @pytest.mark.parametrize("op", sorted(CASES.keys() - {"If", "Loop", "Scan"}))

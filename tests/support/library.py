@@ -2,20 +2,33 @@
 
 import ctypes
 import tempfile
-from ctypes import POINTER, byref, c_char_p, c_int32, c_size_t, c_void_p
+from ctypes import POINTER, byref, c_char_p, c_int32, c_int64, c_size_t, c_uint32, c_void_p
 from pathlib import Path
 
+import numpy as np
 import onnx
 from harness import BUILD
-from onnx import numpy_helper
+from onnx import helper, numpy_helper
 
 UNSUPPORTED = 3
+OPTIONAL = 4
+PLAIN_TYPES = {helper.np_dtype_to_tensor_dtype(np.dtype(code)): np.dtype(code) for code in "?bBhHiIlLefd"}
 
 
 class MortiseError(Exception):
     def __init__(self, code, message):
         super().__init__(message)
         self.code = code
+
+
+class Type(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", c_size_t),
+        ("data_type", c_int32),
+        ("flags", c_uint32),
+        ("rank", c_int32),
+        ("dims", POINTER(c_int64)),
+    )
 
 
 class Port(ctypes.Structure):
@@ -41,6 +54,9 @@ class SessionOptions(ctypes.Structure):
 
 lib = ctypes.CDLL(str(BUILD / "lib/libmortise.so"))
 lib.MortiseStatusMessage.restype = c_char_p
+lib.MortiseTensorType.restype = POINTER(Type)
+lib.MortiseTensorData.restype = c_void_p
+lib.MortiseTensorByteSize.restype = c_size_t
 lib.MortiseSessionDesc.restype = POINTER(ModelDesc)
 
 
@@ -59,11 +75,43 @@ call("MortiseHostCreate", None, byref(host))
 
 
 def read_value(path, info):
+    return read_proto(path, info.type.WhichOneof("value"))
+
+
+def read_proto(path, kind):
     message, convert = {
         "sequence_type": (onnx.SequenceProto, numpy_helper.to_list),
         "optional_type": (onnx.OptionalProto, numpy_helper.to_optional),
-    }.get(info.type.WhichOneof("value"), (onnx.TensorProto, numpy_helper.to_array))
+    }.get(kind, (onnx.TensorProto, numpy_helper.to_array))
     return convert(message.FromString(path.read_bytes()))
+
+
+def make_tensor(value, info, port):
+    """NumPy's own numbers cross as they are, which is quick. All else goes through a file."""
+    tensor = c_void_p()
+    if info.type.HasField("tensor_type") and value.dtype in PLAIN_TYPES.values():
+        kind, dims = helper.np_dtype_to_tensor_dtype(value.dtype), (c_int64 * value.ndim)(*value.shape)
+        call("MortiseTensorCreate", kind, 0, dims, c_size_t(value.ndim), None, c_size_t(0), byref(tensor))
+        ctypes.memmove(lib.MortiseTensorData(tensor), value.tobytes(), value.nbytes)
+        return tensor
+    convert = {"sequence_type": numpy_helper.from_list, "optional_type": numpy_helper.from_optional}.get(
+        info.type.WhichOneof("value"), numpy_helper.from_array
+    )
+    with tempfile.NamedTemporaryFile(suffix=".pb", buffering=0) as file:
+        file.write(convert(value).SerializeToString())
+        call("MortiseTensorLoad", file.name.encode(), c_void_p(port.type), byref(tensor))
+    return tensor
+
+
+def read_tensor(tensor):
+    kind = lib.MortiseTensorType(tensor).contents
+    if kind.flags == 0 and kind.data_type in PLAIN_TYPES:
+        data = ctypes.string_at(lib.MortiseTensorData(tensor), lib.MortiseTensorByteSize(tensor))
+        return np.frombuffer(data, PLAIN_TYPES[kind.data_type]).reshape(kind.dims[: kind.rank]).copy()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "value.pb"
+        call("MortiseTensorSave", tensor, bytes(path))
+        return read_proto(path, "optional_type" if kind.flags & OPTIONAL else "sequence_type" if kind.flags else None)
 
 
 class Session:
@@ -77,27 +125,17 @@ class Session:
     def __del__(self):
         lib.MortiseSessionRelease(self.handle)
 
-    def run_files(self, files):
-        """Takes a .pb file for each input."""
-        infos = self.model.graph.output
-        inputs, outputs = (c_void_p * len(files))(), (c_void_p * len(infos))()
+    def run(self, *values):
+        """Takes and gives an array for a tensor, a list for a sequence, and None for an empty optional."""
+        weights = {tensor.name for tensor in self.model.graph.initializer}
+        infos = [info for info in self.model.graph.input if info.name not in weights]
+        inputs, outputs = (c_void_p * len(infos))(), (c_void_p * len(self.model.graph.output))()
         try:
-            for i, file in enumerate(files):
+            for i, (value, info) in enumerate(zip(values, infos, strict=True)):
                 port = lib.MortiseSessionDesc(self.handle).contents.inputs[i].contents
-                call("MortiseTensorLoad", bytes(file), c_void_p(port.type), byref(inputs, i * ctypes.sizeof(c_void_p)))
+                inputs[i] = make_tensor(value, info, port)
             call("MortiseSessionRun", self.handle, None, inputs, c_size_t(len(inputs)), outputs, c_size_t(len(outputs)))
-            with tempfile.TemporaryDirectory() as folder:
-                paths = [Path(folder) / f"{i}.pb" for i in range(len(outputs))]
-                for output, path in zip(outputs, paths, strict=True):
-                    call("MortiseTensorSave", c_void_p(output), bytes(path))
-                return [read_value(path, info) for path, info in zip(paths, infos, strict=True)]
+            return [read_tensor(c_void_p(output)) for output in outputs]
         finally:
             for tensor in [*inputs, *outputs]:
                 lib.MortiseTensorRelease(c_void_p(tensor))
-
-    def run(self, *arrays):
-        with tempfile.TemporaryDirectory() as folder:
-            files = [Path(folder) / f"{i}.pb" for i in range(len(arrays))]
-            for array, file in zip(arrays, files, strict=True):
-                onnx.save_tensor(numpy_helper.from_array(array), file)
-            return self.run_files(files)

@@ -44,6 +44,27 @@ void CorrectTransposedConv(const Operator& op, const Shape& input, Shape& output
   }
 }
 
+// The rule's division rounds towards zero, which makes one output of a kernel that overhangs by less than a stride.
+void CheckKernelFits(const Operator& op, const Shape& image, const Shape* weights) {
+  const Tensor* auto_pad = op.Find("auto_pad");
+  if (weights == nullptr || weights->size() != image.size() ||
+      (auto_pad != nullptr && auto_pad->bytes().contains("SAME")))
+    return;
+  const auto listed = [&](const char* name, size_t index, int64_t fallback) -> double {
+    const Span<const int64_t> values = op.Ints(name);
+    return static_cast<double>(index < values.size() ? values[index] : fallback);
+  };
+  for (size_t axis = 2; axis < image.size(); ++axis) {
+    if (image[axis] < 0 || (*weights)[axis] < 0) continue;
+    const double reach = static_cast<double>((*weights)[axis] - 1) * listed("dilations", axis - 2, 1) + 1;
+    const double pads = listed("pads", axis - 2, 0) + listed("pads", image.size() - 2 + axis - 2, 0);
+    if (reach > static_cast<double>(image[axis]) + pads) {
+      Reject("a kernel of shape ", *weights, " does not fit axis ", axis, " of an image of shape ", image,
+             " with its padding");
+    }
+  }
+}
+
 // The float32 nearest to 0.7 is below it, so the rule's exact product makes 447 of 640. Runtimes round that to 448.
 void CorrectScaled(const Operator& op, const OnnxInferenceInputs& inputs, const Shape& input, Shape& output) {
   const size_t position = op.version < 11 ? 1 : 2;
@@ -93,6 +114,8 @@ void CorrectInferred(const Node& node, const OnnxInferenceInputs& inputs, std::v
   const Shape* input = InputShape(inputs, 0);
   if (input == nullptr || outputs.empty() || !outputs[0].shape) return;
   Shape& output = *outputs[0].shape;
+  if (node.Is("Conv") || node.Is("ConvInteger") || node.Is("DeformConv") || node.Is("QLinearConv"))
+    CheckKernelFits(*node.op, *input, InputShape(inputs, node.Is("QLinearConv") ? 3 : 1));
   if (node.Is("ConvTranspose")) CorrectTransposedConv(*node.op, *input, output);
   if (node.Is("Resize") || node.Is("Upsample")) CorrectScaled(*node.op, inputs, *input, output);
   if (node.Is("Einsum")) CorrectEinsum(*node.op, inputs, output);

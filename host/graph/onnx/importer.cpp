@@ -1,9 +1,11 @@
 #include "graph/onnx/importer.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.hpp"
 #include "graph/onnx/census.hpp"
+#include "graph/onnx/embed.hpp"
 #include "graph/onnx/operators.hpp"
 
 namespace mortise::host {
@@ -142,6 +144,7 @@ class Importer {
     Scope border{.outer = &scope};
     const bool is_control_flow = proto.domain().empty() && proto.op_type() != "SequenceMap";
     for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
+      if (!is_control_flow || !attribute.has_g()) EmbedExternalData(attribute, library_->source);
       if (!attribute.has_g()) continue;
       // A function's body needs the graph again; control flow has no further use for it.
       onnx::GraphProto body;
@@ -190,6 +193,19 @@ void BindAttributes(NodeProtos& nodes, const onnx::NodeProto& call) {
   }
 }
 
+// Each output of a call is a value of its own, so one that repeats another, or an input, needs a node to make it.
+void SeparateOutputs(onnx::FunctionProto& body) {
+  std::set<std::string> taken(body.input().begin(), body.input().end());
+  for (int i = 0; i < body.output_size(); ++i) {
+    if (taken.insert(body.output(i)).second) continue;
+    onnx::NodeProto& copy = *body.add_node();
+    copy.set_op_type("Identity");
+    copy.add_input(body.output(i));
+    body.set_output(i, StrCat(body.output(i), " as output ", i));
+    copy.add_output(body.output(i));
+  }
+}
+
 }  // namespace
 
 Opsets ReadOpsets(const google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto>& imports, Opsets inherited) {
@@ -212,6 +228,7 @@ std::vector<Node> ImportFunctionBody(Model& model, onnx::FunctionProto body, con
     Reject("it has ", call.outputs.size(), " outputs; its function has ", body.output_size());
   }
   BindAttributes(*body.mutable_node(), definition.proto);
+  SeparateOutputs(body);
   Scope outer{.names = definition.outer_names};
   Scope scope{.outer = &outer};
   Names results;

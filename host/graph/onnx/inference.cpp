@@ -41,7 +41,8 @@ class Context final : public onnx::InferenceContext {
   size_t getNumInputs() const override { return types_.size(); }
   const onnx::TypeProto* getInputType(size_t index) const override { return Has(index) ? &types_[index] : nullptr; }
   const onnx::TensorProto* getInputData(size_t index) const override {
-    if (!Has(index)) return nullptr;
+    // Before opset 11 a negative index of OneHot gives a row of off values, but the rule rejects it if it sees one.
+    if (!Has(index) || (index == 0 && node_.Is("OneHot"))) return nullptr;
     if (!data_[index]) {
       if (const Tensor* tensor = inputs_.data(index)) {
         AdaptData(node_, index, *tensor, data_[index].emplace(ToProto(*tensor)));
@@ -83,14 +84,13 @@ bool MustWaitForShapes(const Node& node, const OnnxInferenceInputs& inputs) {
   return node.Is("Resize") ? is_open(2) || is_open(3) : node.Is("StringNormalizer") && is_open(0);
 }
 
-// Range's rule divides by a delta of 0, and arrives at an empty output, for which no kernel would run.
+// For floats, Range's rule divides by a delta of 0, and arrives at an empty output, for which no kernel would run.
 void CheckDelta(const Tensor* delta) {
   if (delta != nullptr && delta->size() == 1 && delta->bytes().find_first_not_of('\0') == std::string_view::npos)
     Reject("delta is 0");
 }
 
-// Many first versions of an operator have no rule, and that of a later version fits them. The two normalisations
-// that have none in any version keep their input's shape.
+// Many first versions of an operator have no rule, and that of a later version fits them.
 onnx::InferenceFunction RuleOf(const onnx::OpSchema& schema) {
   // Opset 22 wrote down what runtimes had always done: ceil_mode drops a last window that starts in the padding.
   constexpr int kPoolingClarified = 22;
@@ -102,6 +102,8 @@ onnx::InferenceFunction RuleOf(const onnx::OpSchema& schema) {
     return onnx::OpSchemaRegistry::Schema(schema.Name(), kAxesChecked)->GetTypeAndShapeInferenceFunction();
   if (schema.has_type_and_shape_inference_function()) return schema.GetTypeAndShapeInferenceFunction();
   if (!schema.domain().empty()) return [](onnx::InferenceContext& /*context*/) {};
+  // Its first version has a scale for each group, and the later rule wants one for each channel.
+  if (schema.Name() == "GroupNormalization") return onnx::propagateShapeAndTypeFromFirstInput;
   const int newest = onnx::OpSchemaRegistry::Schema(schema.Name())->since_version();
   for (int version = schema.since_version() + 1; version <= newest; ++version) {
     const onnx::OpSchema& later = *onnx::OpSchemaRegistry::Schema(schema.Name(), version);
@@ -122,10 +124,10 @@ std::vector<ValueType> InferOnnx(const Node& node, const OnnxInferenceInputs& in
   const onnx::OpSchema& schema = *node.op->onnx->schema;
   Context context(node, inputs);
   try {
-    (MustWaitForShapes(node, inputs) ? KeepTypeAndRank : RuleOf(schema))(context);
-    if (inputs.check_types) schema.CheckInputOutputType(context);
     if (node.Is("Range") && context.getInputData(0) != nullptr && context.getInputData(1) != nullptr)
       CheckDelta(inputs.data(2));
+    (MustWaitForShapes(node, inputs) ? KeepTypeAndRank : RuleOf(schema))(context);
+    if (inputs.check_types) schema.CheckInputOutputType(context);
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {

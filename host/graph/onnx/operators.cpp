@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "graph/onnx/attribute_ranges.hpp"
 #include "graph/onnx/importer.hpp"
 #include "mortise/bytes.hpp"
 
@@ -26,6 +27,17 @@ void ApplySchema(OnnxDefinition& definition) {
   for (const auto& [name, attribute] : schema.attributes()) {
     if (attribute.default_value.has_name()) AddDefault(definition.proto, attribute.default_value);
   }
+}
+
+// The standard forbids both, and converters write both all the same. Its reference and ONNX Runtime obey auto_pad,
+// while its shape rules obey pads.
+void DropPadsBesideAutoPad(onnx::NodeProto& node) {
+  const auto pads_itself = [](const onnx::AttributeProto& attribute) {
+    return attribute.name() == "auto_pad" && !attribute.s().empty() && attribute.s() != "NOTSET";
+  };
+  if (std::ranges::none_of(node.attribute(), pads_itself)) return;
+  google::protobuf::erase_if(*node.mutable_attribute(),
+                             [](const auto& attribute) { return attribute.name() == "pads"; });
 }
 
 void CheckOperandCount(const char* what, size_t count, int least, int most) {
@@ -79,6 +91,7 @@ std::shared_ptr<const Operator> MakeOperator(OnnxDefinition definition) {
   }
   if (definition.schema != nullptr) {
     ApplySchema(definition);
+    DropPadsBesideAutoPad(definition.proto);
     op.version = definition.schema->since_version();
   }
   for (const onnx::AttributeProto& proto : definition.proto.attribute()) {
@@ -90,6 +103,7 @@ std::shared_ptr<const Operator> MakeOperator(OnnxDefinition definition) {
       op.opaque_attribute = proto.name();
     }
   }
+  if (definition.schema != nullptr && op.domain.empty()) CheckAttributeRanges(op);
   // The schema keeps its defaults in a hash table, and task bytes should not depend on that order.
   std::ranges::sort(op.attributes, {}, &Attribute::name);
   op.onnx = std::make_shared<const OnnxDefinition>(std::move(definition));

@@ -9,6 +9,9 @@
 
 namespace mortise::host {
 
+// libonnx knows later ones, whose operators the stores that ship do not implement.
+inline constexpr int kNewestOpset = 27;
+
 // A standard operator as `opset` defines it, with int, float and string attributes.
 std::shared_ptr<const Operator> MakeOnnxOperator(const std::string& type, int opset,
                                                  const std::vector<Attribute>& attributes);

@@ -11,10 +11,6 @@ SavedOperator SaveOperator(const Operator& op) {
   // Exporters put stack traces here, with the paths of their machine.
   node.clear_doc_string();
   node.clear_metadata_props();
-  for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
-    // Its data may be in a file beside the model.
-    if (attribute.has_t()) *attribute.mutable_t() = ToProto(*op.Find(attribute.name()));
-  }
   std::ranges::sort(*node.mutable_attribute(), {},
                     [](const onnx::AttributeProto& attribute) -> const std::string& { return attribute.name(); });
   return {node.SerializeAsString(),

@@ -1,0 +1,91 @@
+"""The ONNX project's own backend cases (Apache-2.0, by the ONNX authors), from the installed package."""
+
+import functools
+import re
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnx
+from library import read_value
+from onnx import numpy_helper
+from onnx.backend.test.loader import load_model_tests
+
+NEWEST_OPSET = 27
+# Their expected outputs come from NumPy's random generator, which the standard does not prescribe.
+RANDOM = re.compile(r"bernoulli|training_dropout(_default)?(_mask)?$")
+# ONNX's own evaluator fails the first kind. The second casts out of range, which is undefined.
+UNSOUND = re.compile(r"logsoftmax_small_log_probability.*_expanded|castlike_FLOAT(16)?_to_U?INT[24]")
+# Its expected output is wrong in the package. docs/onnx.md says how, and test_corners.py has the right answer.
+MISCOMPUTED = "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
+# docs/onnx.md gives the reasons.
+REFUSED = re.compile(r"test_(image_decoder|ai_onnx_ml|adagrad|adam|momentum|nesterov_momentum|gradient_of)")
+# Later opsets gave these a meaning that the checker cannot tell from the older one.
+NEW_MEANING = re.compile(r"_mean(_|$)(?<!reduce_mean_)|hammingwindow|mod_.*fmod_0|mod_float_edge")
+
+
+@dataclass(frozen=True)
+class BackendCase:
+    name: str
+    model: onnx.ModelProto
+    data_sets: list  # Pairs of inputs and outputs.
+    rtol: float = 1e-3
+    atol: float = 1e-7
+
+
+def as_array(value):
+    if isinstance(value, onnx.TensorProto):
+        return numpy_helper.to_array(value)
+    return value if value is None or isinstance(value, list) else np.asarray(value)
+
+
+def is_left_out(name):
+    return bool(RANDOM.search(name) or UNSOUND.search(name)) or name == MISCOMPUTED
+
+
+def is_too_new(model):
+    return any(not each.domain and each.version > NEWEST_OPSET for each in model.opset_import)
+
+
+def lowered(case):
+    """The package writes each case at its operator's newest version. Most of them are as valid at ours."""
+    if not is_too_new(case.model):
+        return case.model
+    model = onnx.ModelProto.FromString(case.model.SerializeToString())
+    next(each for each in model.opset_import if not each.domain).version = NEWEST_OPSET
+    try:
+        onnx.checker.check_model(model, full_check=True)
+    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError):
+        return None
+    return None if NEW_MEANING.search(case.name) else model
+
+
+def published_node_cases():
+    with warnings.catch_warnings(action="ignore"):
+        return sorted(load_model_tests(kind="node"), key=lambda case: case.name)
+
+
+@functools.cache
+def node_cases():
+    return [
+        BackendCase(
+            case.name,
+            model,
+            [([*map(as_array, inputs)], [*map(as_array, outputs)]) for inputs, outputs in case.data_sets],
+            case.rtol,
+            case.atol,
+        )
+        for case in published_node_cases()
+        if not is_left_out(case.name) and (model := lowered(case))
+    ]
+
+
+def simple_cases():
+    for path in sorted(Path(onnx.__file__).parent.glob("backend/test/data/simple/*/model.onnx")):
+        model, data = onnx.load(path), path.parent / "test_data_set_0"
+        weights = {tensor.name for tensor in model.graph.initializer}
+        fed = [port for port in model.graph.input if port.name not in weights]
+        inputs = [read_value(data / f"input_{i}.pb", port) for i, port in enumerate(fed)]
+        outputs = [read_value(data / f"output_{i}.pb", port) for i, port in enumerate(model.graph.output)]
+        yield BackendCase(path.parent.name, model, [(inputs, outputs)])
