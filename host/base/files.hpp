@@ -37,10 +37,15 @@ MappedFile MapFile(const std::filesystem::path& path);
 
 // The rest is in write_file.cpp.
 
-// Leaves either the whole new file or whatever was there before, even if the machine loses power. Links are followed.
+// Waiting for the disk takes milliseconds, which is too long for files that are written by the thousand.
+enum class Durability { kOnDisk, kInCache };
+
+// Leaves either the whole new file or whatever was there before: with kOnDisk, even if the machine loses power.
+// Links are followed.
 // A file that is replaced must be writable. It keeps its permissions, and its owner and group where that is allowed.
 // A pipe, a device, or an open descriptor such as /dev/stdout is written to and never replaced.
-void WriteFile(const std::filesystem::path& path, const std::vector<std::string_view>& parts);
+void WriteFile(const std::filesystem::path& path, const std::vector<std::string_view>& parts,
+               Durability durability = Durability::kOnDisk);
 
 // The descriptor of this process that a path such as /dev/stdout or /dev/fd/3 names. It need not be open.
 std::optional<int> DescriptorNamedBy(const std::filesystem::path& path);

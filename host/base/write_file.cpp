@@ -91,13 +91,15 @@ bool GiveName(const Descriptor& unnamed, const fs::path& name) {
 }
 
 // `old` describes the file that is at `path` now, if there is one.
-void WriteAtomically(const fs::path& path, const std::optional<struct stat>& old, const Parts& parts) {
+void WriteAtomically(const fs::path& path, const std::optional<struct stat>& old, const Parts& parts,
+                     Durability durability) {
   // Renaming needs only the folder's permission, and would overwrite a file that was made read-only to protect it.
   if (old) CheckWritten(faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) == 0);
   const mode_t first_mode = old ? old->st_mode & S_IRWXU : DEFFILEMODE;
   const auto fill = [&](const Descriptor& file) {
     if (old) CopyPermissions(path, *old, file);
     WriteAll(file.get(), parts);
+    if (durability == Durability::kInCache) return;
     // EINVAL means that the file system has nothing to synchronise.
     CheckWritten(TEMP_FAILURE_RETRY(fsync(file.get())) == 0 || errno == EINVAL);
   };
@@ -125,7 +127,7 @@ void WriteAtomically(const fs::path& path, const std::optional<struct stat>& old
 
 }  // namespace
 
-void WriteFile(const fs::path& path, const Parts& parts) {
+void WriteFile(const fs::path& path, const Parts& parts, Durability durability) {
   // Opening it again would give a second position in the file, and the two writers would overwrite each other.
   if (const std::optional<int> descriptor = DescriptorNamedBy(path)) return WriteAll(*descriptor, parts);
 
@@ -133,8 +135,9 @@ void WriteFile(const fs::path& path, const Parts& parts) {
   const bool exists = stat(path.c_str(), &old) == 0;
   CheckWritten(exists || errno == ENOENT);
   const std::vector<fs::path> chain = LinkChain(path);
-  if (!exists) return WriteAtomically(chain.back(), std::nullopt, parts);
-  if (S_ISREG(old.st_mode) && std::ranges::none_of(chain, IsInProc)) return WriteAtomically(chain.back(), old, parts);
+  if (!exists) return WriteAtomically(chain.back(), std::nullopt, parts, durability);
+  if (S_ISREG(old.st_mode) && std::ranges::none_of(chain, IsInProc))
+    return WriteAtomically(chain.back(), old, parts, durability);
 
   Descriptor stream = OpenDescriptor(path.c_str(), O_WRONLY | O_NOCTTY | (S_ISREG(old.st_mode) ? O_APPEND : 0));
   CheckWritten(stream.is_open());

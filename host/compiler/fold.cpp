@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "compiler/widen.hpp"
 #include "registry/abi_node.hpp"
 #include "registry/single_op.hpp"
 
@@ -52,6 +53,22 @@ std::optional<std::vector<Tensor>> Evaluate(const Compilation& compilation, cons
   return std::nullopt;
 }
 
+// A chain of constants is not rounded between its nodes either, if the store that folds it would not round in a run.
+std::optional<Node> WidenForFolding(const Compilation& compilation, const Node& node) {
+  Model& model = compilation.model;
+  const auto has_twin = [&](ValueId id) { return id != kAbsent && model[id].constant && model[id].twin != kAbsent; };
+  if (node.store != kUnplaced || (IsExactWhenNarrow(node) && std::ranges::none_of(node.inputs, has_twin)))
+    return std::nullopt;
+  const std::vector<StoreId> stores = compilation.stores.ByCost(*node.op);
+  if (stores.empty() || !compilation.stores[stores.back()].store().prefers_float32()) return std::nullopt;
+  return TryWiden(model, node);
+}
+
+void SetConstant(Value& value, Tensor tensor) {
+  value.type = tensor.type;
+  value.constant = std::move(tensor);
+}
+
 }  // namespace
 
 bool IsDeterministic(const Node& node) {
@@ -65,13 +82,17 @@ bool TryFold(const Compilation& compilation, const Node& node) {
   Model& model = compilation.model;
   if (node.is_group() || !HasFixedInputs(model, node) || !IsDeterministic(node)) return false;
   if (KnownResultSize(model, node) > kLargestFoldedResult) return false;
-  std::optional<std::vector<Tensor>> results = Evaluate(compilation, node);
+  const std::optional<Node> wide = WidenForFolding(compilation, node);
+  const Node& evaluated = wide ? *wide : node;
+  std::optional<std::vector<Tensor>> results = Evaluate(compilation, evaluated);
   if (!results) return false;
+
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     if (node.outputs[i] == kAbsent) continue;
-    Value& value = model[node.outputs[i]];
-    value.type = (*results)[i].type;
-    value.constant = std::move((*results)[i]);
+    Value& declared = model[node.outputs[i]];
+    if (evaluated.outputs[i] != node.outputs[i])
+      SetConstant(declared, ChangeWidth((*results)[i], declared.type.data_type));
+    SetConstant(model[evaluated.outputs[i]], std::move((*results)[i]));
   }
   return true;
 }

@@ -17,6 +17,8 @@ std::vector<ValueType> ByStandard(const Model& model, const Node& node, const Ty
   for (const ValueId id : node.inputs) inputs.types.push_back(id == kAbsent ? nullptr : &TypeOf(model, types, id));
   inputs.data = [&](size_t input) -> const Tensor* {
     const std::optional<Tensor>& constant = model[node.inputs[input]].constant;
+    // A constant whose shape the caller has hidden is hidden altogether.
+    if (!inputs.types[input]->shape) return nullptr;
     const Tensor* tensor = constant ? &*constant : data(node.inputs[input]);
     return tensor != nullptr && tensor->data && tensor->type.kind == 0 && tensor->byte_size <= kLargestShapeInput
                ? tensor
@@ -58,6 +60,11 @@ void InferNode(const Model& model, const StoreSet& stores, const Node& node, Typ
     WithContext([&] { return Describe(node); }, [&] { CheckLimits(type); });
     types[node.outputs[i]] = std::move(type);
   }
+}
+
+void InferTypesOnly(const Model& model, const StoreSet& stores, const Node& node, TypeMap& types) {
+  node.ForEachRead([&](ValueId id) { types[id] = {model[id].type.data_type, std::nullopt, model[id].type.kind}; });
+  InferNode(model, stores, node, types, [](ValueId /*id*/) { return nullptr; });
 }
 
 }  // namespace mortise::host

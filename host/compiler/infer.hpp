@@ -14,6 +14,9 @@ using KnownData = std::function<const Tensor*(ValueId)>;
 // Adds the types of the node's outputs to `types`, and those of the values inside it if it is a group.
 void InferNode(const Model& model, const StoreSet& stores, const Node& node, TypeMap& types, const KnownData& data);
 
+// The same from the inputs' data types alone. Their shapes, and the values of constants, are taken to be unknown.
+void InferTypesOnly(const Model& model, const StoreSet& stores, const Node& node, TypeMap& types);
+
 // For If, Loop and Scan: what the node gives its subgraphs, and, once those are inferred, what it gets back.
 void InferSubgraphInputs(Model& model, const Node& node);
 void InferControlFlowOutputs(Model& model, const Node& node);

@@ -40,18 +40,16 @@ void Layout::AddNode(const Node& node, const std::shared_ptr<ShapedNode>& shaped
 void Layout::AddProbe(const Probe& probe, const Node& after) {
   Sight& sight = plan_.sights.emplace_back(&probe);
   std::vector<Use> uses;
-  for (const std::vector<ValueId>* side : {&probe.inputs, &probe.outputs}) {
-    for (const ValueId id : *side) {
-      Use& use = uses.emplace_back();
-      ValueType& type = sight.types.emplace_back();
-      if (id == kAbsent || (!values_.contains(id) && !compiled_.model[id].constant)) continue;
-      const ValueType& known = values_.contains(id) ? *values_.at(id).type : compiled_.model[id].constant->type;
-      Track(id, known);
-      const Instance dense = Provide(id, Format(), Space(), after);
-      type = known;
-      use = {ToAbi(known), dense.block};
-      if (!known.is_plannable()) use.value.byte_size = dense.byte_size;
-    }
+  for (const ValueId id : probe.sources) {
+    Use& use = uses.emplace_back();
+    ValueType& type = sight.types.emplace_back();
+    if (id == kAbsent || (!values_.contains(id) && !compiled_.model[id].constant)) continue;
+    const ValueType& known = values_.contains(id) ? *values_.at(id).type : compiled_.model[id].constant->type;
+    Track(id, known);
+    const Instance dense = Provide(id, Format(), Space(), after);
+    type = probe.Shown(compiled_.model, uses.size() - 1, known);
+    use = {ToAbi(known), dense.block};
+    if (!known.is_plannable()) use.value.byte_size = dense.byte_size;
   }
   uses.emplace_back();
   Emit({{Step::Kind::kProbe, kHostStore, &after, {}, 0, probe.inputs.size(), probe.outputs.size()}, std::move(uses)},

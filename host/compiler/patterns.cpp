@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "graph/narrow.hpp"
 #include "graph/onnx/operators.hpp"
 #include "mortise/bytes.hpp"
 
@@ -25,13 +26,13 @@ class Matcher {
       std::ranges::sort(factors);
       do {
         const auto [x, half, sum] = factors;
-        if (!IsNear(half, 0.5F) || model_[x].type != model_[last.outputs[0]].type) continue;
+        if (!IsNear(half, 0.5F)) continue;
         const Node* add = MadeBy(sum, "Add");
         const ValueId curve = OtherThan(add, 1.0F);
         std::optional<Match> match = ExactCurve(curve, x).or_else([&] { return TanhCurve(curve, x); });
         if (!match) continue;
         match->parts.append_range(std::array{add, inner, &last});
-        return match;
+        if (KeepsRank(match->parts, x)) return match;
       } while (std::ranges::next_permutation(factors).found);
     }
     return std::nullopt;
@@ -80,11 +81,26 @@ class Matcher {
     return tensor.data_type() == DataType::kFloat32 ? std::optional(tensor.elements<float>()[0]) : std::nullopt;
   }
 
-  // Exporters round the square root of 2 to a float, or to a few decimal digits more than that.
+  // Exporters round the square root of 2 to a float, or to a few decimal digits more than that. A float16 or bfloat16
+  // model has the nearest number that its type can hold.
   bool IsNear(ValueId id, float wanted) const {
     const std::optional<float> value = Scalar(id);
-    return value && std::abs(*value - wanted) <= 1e-6F * wanted;
+    if (!value) return false;
+    if (std::abs(*value - wanted) <= 1e-6F * wanted) return true;
+    const Value& declared = model_[Declared(model_, id)];
+    if (!IsNarrow(declared.type)) return false;
+    const Tensor nearest = ChangeWidth(Tensor::Scalar(DataType::kFloat32, wanted), declared.type.data_type);
+    return ChangeWidth(nearest, DataType::kFloat32).elements<float>()[0] == *value;
   }
+
+  // A constant of shape [1] makes a vector of a scalar, which the whole operator would not.
+  bool KeepsRank(const std::vector<const Node*>& parts, ValueId x) const {
+    if (LeastRank(x) > 0) return true;
+    const auto is_vector = [&](ValueId id) { return IsConstant(id) && !model_[id].constant->shape().empty(); };
+    return std::ranges::none_of(parts, [&](const Node* part) { return std::ranges::any_of(part->inputs, is_vector); });
+  }
+
+  size_t LeastRank(ValueId id) const { return model_[id].type.shape ? model_[id].type.shape->size() : 0; }
 
   std::pair<ValueId, ValueId> ConstantLast(const Node* binary) const {
     if (binary == nullptr) return {kAbsent, kAbsent};
@@ -159,13 +175,10 @@ class Matcher {
     return axes.size() == 1 && (axes[0] == -1 || (shape && axes[0] == std::ssize(*shape) - 1)) ? mean : nullptr;
   }
 
-  // After a computed Reshape even the rank may be unknown. Weights longer than 1 then say how long the axis is.
+  // An open axis may turn out to be 1, which the weights would broadcast and LayerNormalization would not.
   bool SpansLastAxis(ValueId weights, ValueId x) const {
     if (!IsConstant(weights) || model_[weights].constant->shape().size() != 1) return false;
-    const int64_t length = model_[weights].constant->shape()[0];
-    const std::optional<Shape>& shape = model_[x].type.shape;
-    if (shape && shape->empty()) return false;
-    return shape && shape->back() != MORTISE_UNKNOWN ? shape->back() == length : length > 1;
+    return LeastRank(x) > 0 && model_[x].type.shape->back() == model_[weights].constant->shape()[0];
   }
 
   const Model& model_;

@@ -5,6 +5,7 @@
 
 #include "compiler/fuse.hpp"
 #include "compiler/rewrite.hpp"
+#include "compiler/widen.hpp"
 
 namespace mortise::host {
 namespace {
@@ -56,30 +57,60 @@ void OfferNodes(const Compilation& compilation, const Turn& turn, Graph& graph, 
 
 bool HasUnplaced(const Graph& graph) { return std::ranges::contains(graph.nodes, kUnplaced, &Node::store); }
 
-void TakeTurn(const Compilation& compilation, const Turn& turn, Graph& graph) {
+// `widen` is called before each round of offers, since splitting a function brings new nodes.
+void OfferGraph(const Compilation& compilation, const Turn& turn, Graph& graph, const std::function<void()>& widen) {
   const bool may_rewrite = turn.is_first && compilation.options.optimize;
+  if (widen) widen();
   if (may_rewrite) JoinPatterns(compilation, turn.store, graph);
-  do {
+  for (;;) {
     if (may_rewrite) FuseGroups(compilation, turn.store, graph);
     OfferNodes(compilation, turn, graph, false);
-  } while (turn.is_first && SplitFunctionsFor(compilation, turn.store, graph));
+    if (!turn.is_first || !SplitFunctionsFor(compilation, turn.store, graph, /*may_widen=*/widen != nullptr)) return;
+    if (widen) widen();
+  }
+}
+
+// A store sees float16 and bfloat16 nodes first in the width that it prefers, and what it refuses then in float32.
+void TakeTurn(const Compilation& compilation, const Turn& turn, Graph& graph, Widener& widener) {
+  const Store& store = compilation.stores[turn.store].store();
+  if (store.prefers_float32()) {
+    OfferGraph(compilation, turn, graph, [&] { widener.Widen(graph, [](const Node& /*node*/) { return false; }); });
+  } else {
+    OfferGraph(compilation, turn, graph, nullptr);
+  }
+  if (widener.HasNarrowNodes(graph)) {
+    const auto is_listed = [&](const Node& node) { return store.Find(*node.op) != nullptr; };
+    OfferGraph(compilation, turn, graph, [&] { widener.Widen(graph, is_listed); });
+  }
+  widener.Restore(graph);
+}
+
+void PlaceGraph(const Compilation& compilation, const std::set<Turn>& turns, Graph& graph, Widener& widener) {
+  const auto offer_to_all = [&](bool is_last_resort) {
+    for (const Turn& turn : turns) OfferNodes(compilation, turn, graph, is_last_resort);
+  };
+  do {
+    for (const Turn& turn : turns) {
+      if (HasUnplaced(graph)) TakeTurn(compilation, turn, graph, widener);
+    }
+    offer_to_all(/*is_last_resort=*/true);
+  } while (SplitUnplacedFunctions(compilation, graph));
+
+  for (Node& node : graph.nodes) {
+    if (!node.is_control_flow()) continue;
+    for (Graph& subgraph : node.subgraphs) PlaceGraph(compilation, turns, subgraph, widener);
+  }
+  if (widener.Finish(graph)) {
+    offer_to_all(/*is_last_resort=*/false);
+    offer_to_all(/*is_last_resort=*/true);
+  }
 }
 
 }  // namespace
 
 void Place(const Compilation& compilation, Graph& graph) {
-  const std::set<Turn> turns = OrderTurns(compilation);
-  do {
-    for (const Turn& turn : turns) {
-      if (HasUnplaced(graph)) TakeTurn(compilation, turn, graph);
-    }
-    for (const Turn& turn : turns) OfferNodes(compilation, turn, graph, true);
-  } while (SplitUnplacedFunctions(compilation, graph));
-
-  for (Node& node : graph.nodes) {
-    if (!node.is_control_flow()) continue;
-    for (Graph& subgraph : node.subgraphs) Place(compilation, subgraph);
-  }
+  Widener widener(compilation.model);
+  PlaceGraph(compilation, OrderTurns(compilation), graph, widener);
 }
 
 }  // namespace mortise::host

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "compiler/place.hpp"
+#include "graph/narrow.hpp"
 #include "graph/onnx/operators.hpp"
 
 namespace mortise::host {
@@ -74,6 +75,7 @@ void CheckPlacement(const Compilation& compilation) {
       return;
     }
     if (required.empty() || node.store == kHostStore || node.is_view() || IsShapeArithmetic(model, node)) return;
+    if (IsWidthConversion(model, node)) return;
     if (std::ranges::contains(required, compilation.stores[node.store].name())) return;
     if (!node.is_group()) elsewhere.Add(node);
     for (const Node& member : node.members) {

@@ -2,9 +2,22 @@
 
 #include <algorithm>
 
-namespace mortise::host {
+#include "graph/narrow.hpp"
 
-const Probe& Probes::Add(Watcher& watcher, const Watcher::Interest& interest, const Node& node) {
+namespace mortise::host {
+namespace {
+
+bool HasOperand(const Node& node, ValueId id) {
+  return std::ranges::contains(node.inputs, id) || std::ranges::contains(node.outputs, id);
+}
+
+bool IsFolded(const Model& model, ValueId id) {
+  return model[id].constant || (model[id].twin != kAbsent && model[model[id].twin].constant);
+}
+
+}  // namespace
+
+Probe& Probes::Add(Watcher& watcher, const Watcher::Interest& interest, const Node& node) {
   return all_.emplace_back(&watcher, all_.size(), node.name, node.op->type,
                            interest.inputs ? node.inputs : std::vector<ValueId>(), node.outputs);
 }
@@ -35,21 +48,43 @@ void Probes::AddForUsersNodes(Model& source, const Watchers& watchers, const Log
 void Probes::Attach(const Model& placed, const Log& log) {
   if (interests_.empty()) return;
   std::vector<const Node*> order;
-  std::unordered_map<ValueId, size_t> makers;
+  std::unordered_map<ValueId, size_t> makers;  // By the value as the model declares it.
   ForEachNode(placed.graph, [&](const Node& node) {
-    node.ForEachOutput([&](ValueId id) { makers[id] = order.size(); });
+    if (IsWidthConversion(placed, node)) return;
+    node.ForEachOutput([&](ValueId id) { makers[Declared(placed, id)] = order.size(); });
     order.push_back(&node);
   });
-  for (const Probe& probe : all_) {
+
+  // A value is fetched in the width that the node before the probe has it in, or else in that of its maker.
+  const auto attach = [&](Probe& probe, const Node* after) {
+    const auto source_of = [&](ValueId id) {
+      const ValueId twin = id == kAbsent ? kAbsent : placed[id].twin;
+      if (twin == kAbsent || (after != nullptr && HasOperand(*after, id))) return id;
+      const bool is_made_wide =
+          makers.contains(id) ? HasOperand(*order[makers.at(id)], twin) : placed[twin].constant.has_value();
+      return is_made_wide || (after != nullptr && HasOperand(*after, twin)) ? twin : id;
+    };
+    const bool is_unrounded = std::ranges::find(interests_, probe.watcher, &WatcherInterest::first)->second.unrounded;
+    for (std::vector<ValueId>* side : {&probe.inputs, &probe.outputs}) {
+      for (ValueId& id : *side) {
+        id = Declared(placed, id);
+        probe.sources.push_back(source_of(id));
+        if (is_unrounded) id = probe.sources.back();
+      }
+    }
+    due_[after].push_back(&probe);
+  };
+
+  for (Probe& probe : all_) {
     std::optional<size_t> last;
     bool is_there_at_start = false;
     for (const ValueId id : probe.outputs) {
       if (makers.contains(id)) last = std::max(last.value_or(0), makers.at(id));
-      if (id != kAbsent && (placed[id].constant || std::ranges::contains(placed.graph.inputs, id)))
+      if (id != kAbsent && (IsFolded(placed, id) || std::ranges::contains(placed.graph.inputs, id)))
         is_there_at_start = true;
     }
     if (last || is_there_at_start) {
-      due_[last ? order[*last] : nullptr].push_back(&probe);
+      attach(probe, last ? order[*last] : nullptr);
     } else if (std::ranges::any_of(interests_,
                                    [&](const auto& each) { return each.second.names.contains(probe.name); })) {
       log.Warn("layer '", probe.name, "' does not run, since no output needs it");
@@ -57,7 +92,7 @@ void Probes::Attach(const Model& placed, const Log& log) {
   }
   for (const auto& [watcher, interest] : interests_) {
     if (!interest.every_task) continue;
-    for (const Node* node : order) due_[node].push_back(&Add(*watcher, interest, *node));
+    for (const Node* node : order) attach(Add(*watcher, interest, *node), node);
   }
 }
 

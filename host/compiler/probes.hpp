@@ -22,11 +22,13 @@ class Probes {
   std::span<const Probe* const> AtStart() const { return Due(nullptr); }
 
  private:
+  using WatcherInterest = std::pair<Watcher*, Watcher::Interest>;
+
   std::span<const Probe* const> Due(const Node* node) const;
-  const Probe& Add(Watcher& watcher, const Watcher::Interest& interest, const Node& node);
+  Probe& Add(Watcher& watcher, const Watcher::Interest& interest, const Node& node);
 
   std::deque<Probe> all_;
-  std::vector<std::pair<Watcher*, Watcher::Interest>> interests_;
+  std::vector<WatcherInterest> interests_;
   std::unordered_map<const Node*, std::vector<const Probe*>> due_;
 };
 

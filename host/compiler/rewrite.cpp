@@ -7,6 +7,7 @@
 
 #include "compiler/patterns.hpp"
 #include "compiler/simplify.hpp"
+#include "compiler/widen.hpp"
 #include "graph/onnx/operators.hpp"
 
 namespace mortise::host {
@@ -42,6 +43,13 @@ std::optional<std::vector<Node>> DecomposeIfValid(const Compilation& compilation
   }
 }
 
+// The standard's bodies of the first three find a variance as the difference of two large sums, which leaves nothing of
+// it far from zero. Those of the others overflow from an input of 89 on. They serve only if no store takes the whole.
+bool HasUnsoundBody(const Node& node) {
+  return node.Is("GroupNormalization") || node.Is("LayerNormalization") || node.Is("MeanVarianceNormalization") ||
+         node.Is("ReduceLogSumExp") || node.Is("Softplus");
+}
+
 }  // namespace
 
 void JoinPatterns(const Compilation& compilation, StoreId store, Graph& graph) {
@@ -65,17 +73,22 @@ void JoinPatterns(const Compilation& compilation, StoreId store, Graph& graph) {
   if (!replacements.empty()) RemoveDeadNodes(graph.nodes, graph.outputs);
 }
 
-bool SplitFunctionsFor(const Compilation& compilation, StoreId store, Graph& graph) {
+bool SplitFunctionsFor(const Compilation& compilation, StoreId store, Graph& graph, bool may_widen) {
   Model& model = compilation.model;
   const Store& taker = compilation.stores[store].store();
   // Building a body is slow, and a store that lacks a part of one Relu lacks it for the next.
   std::set<std::pair<std::string, std::string>> hopeless;
   const auto takes = [&](const Node& part) {
-    return part.is_view() || IsShapeArithmetic(model, part) ||
-           (part.store == kUnplaced && !Ask(compilation, store, part));
+    if (part.is_view() || IsShapeArithmetic(model, part)) return true;
+    if (part.store != kUnplaced) return false;
+    if (!Ask(compilation, store, part)) return true;
+    const std::optional<Node> wide =
+        may_widen && taker.Find(*part.op) != nullptr ? TryWiden(model, part) : std::nullopt;
+    return wide && !Ask(compilation, store, *wide);
   };
   const auto decompose = [&](const Node& node) -> std::optional<std::vector<Node>> {
-    if (IsShapeArithmetic(model, node) || hopeless.contains({node.op->domain, node.op->type})) return std::nullopt;
+    if (IsShapeArithmetic(model, node) || HasUnsoundBody(node) || hopeless.contains({node.op->domain, node.op->type}))
+      return std::nullopt;
     const size_t value_count = model.values.size();
     std::map<ValueId, Value> outputs;
     node.ForEachOutput([&](ValueId id) { outputs[id] = model[id]; });
@@ -84,7 +97,7 @@ bool SplitFunctionsFor(const Compilation& compilation, StoreId store, Graph& gra
       if (refused == parts->end()) return parts;
       if (taker.Find(*refused->op) == nullptr) hopeless.emplace(node.op->domain, node.op->type);
     }
-    model.values.resize(value_count);
+    model.TruncateValues(value_count);
     for (auto& [id, value] : outputs) model[id] = std::move(value);
     return std::nullopt;
   };

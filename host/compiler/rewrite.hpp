@@ -9,7 +9,8 @@ namespace mortise::host {
 void JoinPatterns(const Compilation& compilation, StoreId store, Graph& graph);
 
 // Replaces functions that the store has refused by their bodies, where it takes all of the body. True if any changed.
-bool SplitFunctionsFor(const Compilation& compilation, StoreId store, Graph& graph);
+// With `may_widen`, it is enough that it takes a part in float32.
+bool SplitFunctionsFor(const Compilation& compilation, StoreId store, Graph& graph, bool may_widen);
 
 // Replaces the functions that nobody took by their bodies. True if any changed.
 bool SplitUnplacedFunctions(const Compilation& compilation, Graph& graph);

@@ -12,7 +12,7 @@ namespace {
 
 class Simplifier {
  public:
-  // A subgraph may not suit the shapes that reach it and still be right, if it is never taken with them.
+  // A subgraph may not suit the shapes or constants that reach it and still be right, if it is never taken with them.
   Simplifier(const Compilation& compilation, bool in_subgraph)
       : compilation_(compilation), model_(compilation.model), in_subgraph_(in_subgraph) {}
 
@@ -80,9 +80,7 @@ class Simplifier {
       InferNode(model_, compilation_.stores, node, types, nothing);
     } catch (const Error& error) {
       if (!in_subgraph_ || error.code() != Code::kInvalidArgument) throw;
-      node.ForEachRead(
-          [&](ValueId id) { types[id] = {model_[id].type.data_type, std::nullopt, model_[id].type.kind}; });
-      InferNode(model_, compilation_.stores, node, types, nothing);
+      InferTypesOnly(model_, compilation_.stores, node, types);
     }
     node.ForEachOutput([&](ValueId id) { model_[id].type = std::move(types[id]); });
   }

@@ -21,6 +21,15 @@ struct Probe {
   std::string op_type;
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
+  // Where the run has each input and then each output: the value itself, or its float32 twin.
+  std::vector<ValueId> sources;
+
+  // The type that the watcher is shown for operand `index`, whose source has the type `held`.
+  ValueType Shown(const Model& model, size_t index, ValueType held) const {
+    const ValueId id = index < inputs.size() ? inputs[index] : outputs[index - inputs.size()];
+    if (id != sources[index]) held.data_type = model[id].type.data_type;
+    return held;
+  }
 };
 
 // A probe at concrete shapes: its inputs, then its outputs. Those that are absent or not at hand have no type.
@@ -45,6 +54,8 @@ class Watcher {
     bool every_node = false;
     std::set<std::string> names;
     bool inputs = false;  // Whether it looks at inputs too.
+    // Whether to see a float16 or bfloat16 value as the float32 that it was computed in, rather than rounded.
+    bool unrounded = false;
   };
 
   virtual ~Watcher() = default;

@@ -5,6 +5,7 @@
 
 #include "compiler/compilation.hpp"
 #include "diagnostics/work.hpp"
+#include "graph/narrow.hpp"
 
 namespace mortise::host {
 namespace {
@@ -12,7 +13,8 @@ namespace {
 std::string NoteOn(const Model& model, const Node& node, const Origin& origin) {
   if (node.origins.size() > 1) return StrCat("part of a ", node.op->type);
   if (node.op->type != origin.op_type || node.name != origin.name) return "runs as the parts of its function";
-  return IsShapeArithmetic(model, node) ? "shape arithmetic" : "";
+  if (IsShapeArithmetic(model, node)) return "shape arithmetic";
+  return node.inputs != origin.inputs || node.outputs != origin.outputs ? "widened to float32" : "";
 }
 
 Explanation::Kind KindOfWork(const Model& model, const Node& node) {
@@ -71,6 +73,7 @@ std::vector<Explanation> Explain(const Model& model, const StoreSet& stores) {
     }
   };
   ForEachNode(model.graph, [&](const Node& node) {
+    if (IsWidthConversion(model, node)) return;
     if (!node.is_group()) add(node, node);
     for (const Node& member : node.members) add(member, node);
     MarkBodies(node, nodes);
@@ -88,7 +91,7 @@ std::vector<Explanation> Explain(const Model& model, const StoreSet& stores) {
 std::vector<double> FlopsOfOrigins(const Model& model, const TypeMap& types) {
   std::vector<double> flops(model.origins.size());
   const auto add = [&](const Node& node) {
-    if (IsShapeArithmetic(model, node)) return;
+    if (IsShapeArithmetic(model, node) || IsWidthConversion(model, node)) return;
     // The parts of a pattern are gone, and share its work by what each would have been alone.
     std::vector<double> weights;
     for (const size_t origin : node.origins) {

@@ -35,7 +35,9 @@ class FiniteWatch final : public Watch {
 
 class FiniteWatcher final : public Watcher {
  public:
-  Interest InterestIn(const Model& /*model*/) override { return {.every_node = true, .inputs = true}; }
+  Interest InterestIn(const Model& /*model*/) override {
+    return {.every_node = true, .inputs = true, .unrounded = true};
+  }
   std::shared_ptr<Watch> Load(const Model& model, std::span<const Sight> /*sights*/) override {
     return std::make_shared<FiniteWatch>(model);
   }

@@ -8,6 +8,7 @@
 #include "compiler/plan.hpp"
 #include "diagnostics/json.hpp"
 #include "diagnostics/work.hpp"
+#include "graph/narrow.hpp"
 #include "registry/abi_node.hpp"
 
 namespace mortise::host {
@@ -31,7 +32,9 @@ void Profiler::OnStep(const CompiledModel& compiled, const Step& step, Interval 
   Event event{"copy", step.is_conversion ? MORTISE_TRANS_DATA : "copy", time, gettid(),
               step.store == kHostStore ? "host" : (*compiled.stores)[step.store].name()};
   for (const size_t origin : node.origins) event.nodes.push_back(compiled.model.origins[origin].name);
-  if (step.kind == Step::Kind::kLaunch && !step.is_conversion) {
+  if (step.kind == Step::Kind::kLaunch && !step.is_conversion && IsWidthConversion(compiled.model, node)) {
+    event.name = node.op->type;
+  } else if (step.kind == Step::Kind::kLaunch && !step.is_conversion) {
     event.category = "task";
     event.name = node.op->type;
     event.flops = EstimateFlops(compiled.model, node, step.types != nullptr ? *step.types : AbiNode::NoTypes());

@@ -3,6 +3,7 @@
 #include "compiler/infer.hpp"
 #include "diagnostics/random_inputs.hpp"
 #include "frontend/single_op/names.hpp"
+#include "graph/narrow.hpp"
 
 namespace mortise::host {
 namespace {
@@ -19,7 +20,11 @@ std::string FormatText(const Store& store, int32_t format) {
 void AddTransfer(const Plan& plan, const Step& step, const Store& store, Transfers& result) {
   const MortiseValue& from = plan.operands[step.first_operand].value;
   const MortiseValue& to = plan.operands[step.first_operand + 1].value;
-  if (step.is_conversion) {
+  if (step.kind == Step::Kind::kLaunch && !step.is_conversion) {
+    result.conversions.push_back({from.name, std::string(NameOf(static_cast<DataType>(from.data_type))),
+                                  std::string(NameOf(static_cast<DataType>(to.data_type))), to.byte_size,
+                                  store.name()});
+  } else if (step.is_conversion) {
     result.conversions.push_back(
         {from.name, FormatText(store, from.format), FormatText(store, to.format), to.byte_size, store.name()});
   } else {
@@ -35,10 +40,13 @@ void AddOperands(const Plan& plan, const Step& step, const Store& store, Transfe
     const ValueId id = i < step.input_count ? node.inputs[i] : node.outputs[i - step.input_count];
     if (id == kAbsent) continue;
     const auto& [value, source, index] = plan.operands[step.first_operand + i];
-    const ValueType& open = model[id].type;
-    if (value.rank >= 0) result.types[id] = {open.data_type, Shape(value.dims, value.dims + value.rank), open.kind};
+    for (const ValueId same : {id, Declared(model, id)}) {
+      const ValueType& open = model[same].type;
+      if (value.rank >= 0) result.types[same] = {open.data_type, Shape(value.dims, value.dims + value.rank), open.kind};
+    }
     if (source == Operand::Source::kFixed && value.handle == nullptr) continue;
-    result.storage[{&node, id}] = {FormatText(store, value.format), SpaceName(store, value.memory_space)};
+    result.storage[{&node, Declared(model, id)}] = {FormatText(store, value.format),
+                                                    SpaceName(store, value.memory_space)};
   }
   // A plan does not hold the values inside a group.
   const auto is_open = [&](ValueId id) { return id != kAbsent && !TypeOf(model, result.types, id).has_static_shape(); };
@@ -76,7 +84,8 @@ Transfers FindTransfers(Session& session) {
   for (const Step& step : plan->steps) {
     if (step.store == kHostStore || step.kind == Step::Kind::kWait) continue;
     const Store& store = result.executable->stores()[step.store].store();
-    if (step.kind == Step::Kind::kCopy || step.is_conversion) {
+    if (step.kind == Step::Kind::kCopy || step.is_conversion ||
+        IsWidthConversion(result.executable->model(), *step.node)) {
       AddTransfer(*plan, step, store, result);
     } else {
       AddOperands(*plan, step, store, result);

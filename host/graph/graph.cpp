@@ -55,6 +55,12 @@ ValueId Model::AddValue(std::string name) {
   return static_cast<ValueId>(values.size() - 1);
 }
 
+void Model::TruncateValues(size_t count) {
+  for (; values.size() > count; values.pop_back()) {
+    if (const ValueId twin = values.back().twin; twin != kAbsent) values[twin].twin = kAbsent;
+  }
+}
+
 void ForEachNode(const Graph& graph, const std::function<void(const Node&)>& visit) {
   for (const Node& node : graph.nodes) {
     visit(node);

@@ -37,6 +37,7 @@ struct Value {
   std::optional<Tensor> constant;      // Without data, once every store has released it.
   bool from_shapes = false;            // It depends only on shapes and constants, so planning computes it.
   bool is_visible = false;             // Someone watches it, so no group or rewrite may hide it.
+  ValueId twin = kAbsent;              // Links a float16 or bfloat16 value and its float32 stand-in, both ways.
 
   // Only of a model's inputs and outputs. Their `type` is how they are stored; these say what that stands for.
   std::vector<DimRange> ranges;  // Empty, or one for each dimension.
@@ -89,6 +90,7 @@ struct Node {
   std::vector<Node> members;      // Of a group.
   std::vector<Node> parts;        // Of a function that has no shape rule but its body.
 
+  bool is_widened = false;  // Its narrow operands have been replaced by their float32 twins.
   StoreId store = kUnplaced;
   std::vector<Refusal> refusals;  // In the order asked.
 
@@ -142,6 +144,8 @@ struct Model {
   Value& operator[](ValueId id) { return values[id]; }
   const Value& operator[](ValueId id) const { return values[id]; }
   ValueId AddValue(std::string name);
+  // Removes the values that were added after the first `count`.
+  void TruncateValues(size_t count);
 };
 
 // Types that are known better than the model knows them, such as those of one run.

@@ -66,6 +66,7 @@ class Store {
   // What CheckCompatibility comes to for a store that has none.
   Status CompareKey(const std::string& key) const;
   bool is_reference() const { return (table_.flags & MORTISE_STORE_REFERENCE) != 0; }
+  bool prefers_float32() const { return (table_.flags & MORTISE_STORE_PREFERS_FLOAT32) != 0; }
   bool needs_static_shapes() const { return (table_.flags & MORTISE_STORE_STATIC_SHAPES) != 0; }
   const StoreOptions& options() const { return options_; }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/memory.hpp"
+#include "graph/narrow.hpp"
 #include "registry/single_op.hpp"
 #include "runtime/control_flow.hpp"
 
@@ -54,10 +55,10 @@ void GraphRun::Show(std::span<const Probe* const> probes) const {
   for (const Probe* probe : probes) {
     Sight sight{probe};
     std::vector<Tensor> operands;
-    for (const std::vector<ValueId>* side : {&probe->inputs, &probe->outputs}) {
-      for (const ValueId id : *side) {
-        sight.types.push_back(operands.emplace_back(id != kAbsent && Read(id).data ? Read(id) : Tensor()).type);
-      }
+    for (const ValueId id : probe->sources) {
+      const Tensor held = id != kAbsent && Read(id).data ? Read(id) : Tensor();
+      const ValueType shown = held.data ? probe->Shown(model_, operands.size(), held.type) : ValueType();
+      sight.types.push_back(operands.emplace_back(ChangeWidth(held, shown.data_type)).type);
     }
     probe->watcher->Load(model_, {&sight, 1})->See(state_.control().number, sight, operands);
   }

@@ -5,6 +5,7 @@
 
 #include "base/guarded.hpp"
 #include "base/memory.hpp"
+#include "graph/narrow.hpp"
 #include "registry/task.hpp"
 
 namespace mortise::host {
@@ -97,8 +98,10 @@ void RunState::Show(const Plan& plan, const MortiseLaunch& launch) {
   std::vector<Tensor> operands(sight.types.size());
   for (size_t i = 0; i < operands.size(); ++i) {
     const MortiseValue* value = launch.inputs[i];
-    if (value != nullptr)
-      operands[i] = {sight.types[i], {std::shared_ptr<void>(), AddressOf(*value)}, value->byte_size};
+    if (value == nullptr) continue;
+    Tensor held{sight.types[i], {std::shared_ptr<void>(), AddressOf(*value)}, value->byte_size};
+    held.type.data_type = static_cast<DataType>(value->data_type);
+    operands[i] = ChangeWidth(held, sight.types[i].data_type);
   }
   plan.watches[next_sight_++]->See(control_.number, sight, operands);
 }

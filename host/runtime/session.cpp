@@ -119,18 +119,25 @@ Session::Session(std::shared_ptr<const Registry> registry, const std::shared_ptr
   std::optional<std::string> stale;
   if (!settings_.watchers.empty()) {
     stale = "its tasks do not show their values";
+  } else if (obstacle == nullptr && file->has_outdated_tasks()) {
+    stale = "an earlier release compiled it, and this one gives more exact results";
   } else if (obstacle == nullptr && thread_limit_ > settings_.threads) {
     stale = StrCat("its tasks use ", settings_.threads, " of the ", thread_limit_, " threads");
   } else {
     stale = DiffersFromFile(settings) ? "it was compiled with other settings" : TryRestore();
   }
-  if (!stale) return;
-  GiveUpFile(*stale);
-  if (settings_.threads != thread_limit_) stores_ = nullptr;
-  settings_.threads = thread_limit_;
-  if (settings.require.empty())
-    settings_.prefer.insert_range(settings_.prefer.begin(), std::exchange(settings_.require, {}));
-  CompileAll(std::nullopt);
+  if (stale) {
+    GiveUpFile(*stale);
+    if (settings_.threads != thread_limit_) stores_ = nullptr;
+    settings_.threads = thread_limit_;
+    if (settings.require.empty())
+      settings_.prefer.insert_range(settings_.prefer.begin(), std::exchange(settings_.require, {}));
+    CompileAll(std::nullopt);
+  }
+  if (!file->has_proved_bounds() && desc_.gears.empty()) {
+    const CompiledModel* compiled = &variants_[0].executable->compiled();
+    DescribeOutputs({&compiled, 1}, desc_);
+  }
 }
 
 std::unique_ptr<Session> Session::With(Settings settings, std::shared_ptr<Counters> counters) {

@@ -35,7 +35,11 @@ std::vector<Op> Ops() {
 class HostCpuStore final : public KernelStore {
  public:
   HostCpuStore()
-      : KernelStore({.name = "host_cpu", .version = MORTISE_VERSION, .compatibility_key = "1", .is_reference = true},
+      : KernelStore({.name = "host_cpu",
+                     .version = MORTISE_VERSION,
+                     .compatibility_key = "1",
+                     .is_reference = true,
+                     .prefers_float32 = true},
                     Ops(), kCost) {}
 };
 

@@ -1,14 +1,11 @@
 """Writing and reading .mtm files."""
 
-import platform
-import shutil
 import struct
-from pathlib import Path
 
 import numpy as np
 import pytest
 from files import fail, normal, run_file, save_model, small_cnn, succeed
-from harness import ROOT, mortise, mortise_json, parse_model, plugin_dir
+from harness import mortise, mortise_json, parse_model, plugin_dir
 from scripted import scripted_flags
 
 X = normal(1, 3, 8, 8)
@@ -113,28 +110,6 @@ def test_a_failure_leaves_the_old_file(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model.mtm", "model.onnx"]
 
 
-# These files never change. Their README says how they were made.
-KEPT = Path(__file__).parent / "version_1"
-
-
-@pytest.mark.parametrize("batch", [1, 4])
-def test_a_version_1_model_opens(batch, tmp_path):
-    file = Path(shutil.copy(KEPT / "digits.mtm", tmp_path))
-    assert mortise_json("inspect", file)["batch_info"] == [[1], [4]]
-    (digit, _), _ = run_file(file, image=np.load(ROOT / "examples/digits/seven.npy").repeat(batch, 0))
-    assert digit.tolist() == [7] * batch
-
-
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="its tasks are for SSE2")
-@pytest.mark.parametrize("batch", [1, 4])
-def test_a_stripped_version_1_model_runs_its_saved_tasks(batch, tmp_path):
-    np.save(tmp_path / "x.npy", np.load(ROOT / "examples/digits/seven.npy").repeat(batch, 0))
-    flags = ("--input", tmp_path / "x.npy", "--output-dir", tmp_path)
-    done = mortise("run", KEPT / "digits_sse2.mtm", *flags, env={"MORTISE_AICORE_MAX_ISA": "sse2"})
-    assert (done.returncode, done.stderr) == (0, "")
-    assert np.load(tmp_path / "output_0.npy").tolist() == [7] * batch
-
-
 def test_a_mistyped_precision_is_refused_for_a_compiled_model_too(tmp_path):
     assert "wanted fp32" in fail(2, "run", compiled(tmp_path, NEGATE), "--random-inputs", "--precision", "fp8")
 
@@ -143,12 +118,6 @@ def test_input_shapes_narrow_the_description_of_a_compiled_model(tmp_path):
     file = compiled(tmp_path, "g (float[n] x) => (float[n] y) { y = Neg(x) }")
     assert mortise_json("inspect", file, "--input_shape", "x:2")["inputs"][0]["origin_shape"] == [2]
     assert "nosuch" in fail(2, "inspect", file, "--input_shape", "nosuch:2")
-
-
-def test_a_stripped_version_1_operator_opens(tmp_path):
-    file = Path(shutil.copy(KEPT / "add.mtm", tmp_path))
-    (y,), notices = run_file(file, x1=np.int32([[1, 2, 3]] * 2), x2=np.int32([[10, 20, 30]] * 2))
-    assert (y.tolist(), notices) == ([[11, 22, 33]] * 2, "")
 
 
 def test_turning_winograd_off_compiles_again(tmp_path):

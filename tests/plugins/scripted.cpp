@@ -28,10 +28,17 @@ Kernel PrepareGroup(const KernelSetup& setup) {
   };
 }
 
+Status CheckFloat16(Node node) { return CheckTypes(node, {DataType::kFloat16}); }
+
+void ClearSignBits(const KernelContext& context) {
+  const Span<const uint16_t> x = context.Input(0).elements<uint16_t>();
+  std::transform(x.begin(), x.end(), context.Output(0).mutable_data<uint16_t>(), [](uint16_t v) { return v & 0x7fff; });
+}
+
 void Zeros(const KernelContext& context) { std::ranges::fill(context.Output(0).mutable_elements<float>(), 0.0F); }
 
 std::vector<Op> Ops() {
-  return {Op("Neg", CheckFloat32, Negate), Op::Group("Chain", PrepareGroup),
+  return {Op("Neg", CheckFloat32, Negate), Op::Group("Chain", PrepareGroup), Op("Abs", CheckFloat16, ClearSignBits),
           Op("RandomUniform", CheckFloat32, Zeros).AllAttributes(),
           Op("Erf", CheckFloat32, Zeros).Accuracy([](Node /*node*/) { return Refuse("it rounds to zero"); })};
 }

@@ -12,6 +12,7 @@
 #include "base/error.hpp"
 #include "diagnostics/check/recipes.hpp"
 #include "diagnostics/numbers.hpp"
+#include "graph/onnx/operators.hpp"
 #include "graph/onnx/protos.hpp"
 
 namespace mortise::host {
@@ -71,7 +72,7 @@ Case MakeCase(const std::string& op_type, int opset, DataType type, const std::s
   onnx::GraphProto& graph = *model.mutable_graph();
   graph.set_name(op_type);
   onnx::NodeProto& node = *graph.add_node();
-  const auto parsed = onnx::OnnxParser::Parse(node, StrCat("y0 = ", op_type, attributes, "()").c_str());
+  const auto parsed = onnx::OnnxParser::Parse(node, StrCat("y0 = ", op_type, attributes, "()"));
   if (!parsed.IsOK()) Throw(Code::kFailed, "the recipe '", text, "' cannot be read: ", parsed.ErrorMessage());
   for (int i = 1; fields.size() > 2 && i < std::stoi(fields[2]); ++i) node.add_output(StrCat("y", i));
   for (const std::string& output : node.output()) graph.add_output()->set_name(output);
@@ -144,7 +145,7 @@ Case WithFollower(const Case& test, const std::string& op_type) {
 
 std::vector<int> VersionsToTry(const Store& store, const std::string& op_type) {
   std::vector<int> opsets;
-  int opset = std::numeric_limits<int>::max();
+  int opset = kNewestOpset;
   while (const auto* schema = opset >= kOldestOpset ? onnx::OpSchemaRegistry::Schema(op_type, opset) : nullptr) {
     if (store.Find({.type = op_type, .version = schema->since_version()}) != nullptr) {
       opsets.push_back(std::max(schema->since_version(), kOldestOpset));

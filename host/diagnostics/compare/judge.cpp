@@ -7,6 +7,7 @@
 #include "compiler/fold.hpp"
 #include "diagnostics/work.hpp"
 #include "frontend/onnx_file.hpp"
+#include "graph/narrow.hpp"
 
 namespace mortise::host {
 namespace {
@@ -139,11 +140,16 @@ std::optional<Judgement> Judge::Try(std::span<const Node* const> nodes, const st
   if (!got) return std::nullopt;
   // In a branch within a loop, the values kept of a node need not be those of one iteration.
   const bool is_nested = !std::ranges::contains(source_.graph.nodes, nodes[0], [](const Node& node) { return &node; });
-  if (is_nested) excerpt->outputs = Run(*excerpt, reference_, "").value_or(excerpt->outputs);
+  // A narrow value is kept rounded, while the nodes after it may have read it in float32.
+  const bool is_rounded =
+      std::ranges::any_of(excerpt->inputs, [](const auto& input) { return IsNarrow(input.second.type); });
+  if (is_nested || is_rounded) excerpt->outputs = Run(*excerpt, reference_, "").value_or(excerpt->outputs);
   return Assess(*std::move(excerpt), *got);
 }
 
 std::optional<Judgement> Judge::TryInPlace(const Unit& unit, const Values& of_store) const {
+  // The store's own inputs were float32, and only their roundings were kept.
+  if (unit.is_widened) return std::nullopt;
   std::optional<Excerpt> excerpt = Cut(unit.nodes, unit.outputs, of_store);
   std::optional<Values> wanted = excerpt ? Run(*excerpt, reference_, "") : std::nullopt;
   if (!wanted) return std::nullopt;

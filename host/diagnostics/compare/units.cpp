@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
 
+#include "graph/narrow.hpp"
+
 namespace mortise::host {
 
 std::vector<Unit> FindUnits(const Model& source, const CompiledModel& compiled, const std::string& store) {
@@ -20,13 +22,15 @@ std::vector<Unit> FindUnits(const Model& source, const CompiledModel& compiled, 
   std::map<size_t, Unit> units;
   std::vector<size_t> order;
   ForEachNode(placed.graph, [&](const Node& node) {
+    if (IsWidthConversion(placed, node)) return;
     const size_t key = together.find_set(node.origins[0]);
     const bool is_new = !units.contains(key) || !std::ranges::contains(order, key);
     Unit& unit = units[key];
     node.ForEachOutput([&](ValueId id) {
-      if (id < std::ssize(source.values)) unit.outputs.insert(id);
+      if (Declared(placed, id) < std::ssize(source.values)) unit.outputs.insert(Declared(placed, id));
     });
     if (node.store != compiled.stores->Find(store) || IsShapeArithmetic(placed, node)) return;
+    node.ForEachRead([&](ValueId id) { unit.is_widened = unit.is_widened || Declared(placed, id) != id; });
     if (node.is_group()) unit.group = node.op->type;
     if (is_new) order.push_back(key);
   });

@@ -12,7 +12,8 @@ namespace mortise::host {
 struct Unit {
   std::vector<const Node*> nodes;  // Of the source, in order.
   std::set<ValueId> outputs;
-  std::string group;  // Its type, if it is one.
+  std::string group;        // Its type, if it is one.
+  bool is_widened = false;  // The store reads narrow values as float32.
 };
 
 // Those that `store` has work in, in the order that they run.

@@ -89,7 +89,7 @@ void Dumper::Execute(uint64_t plan_id, uint32_t task_id, std::span<const std::st
   }
   std::error_code reported_by_the_write;
   create_directories(path.parent_path(), reported_by_the_write);
-  WithContext([&] { return path.native(); }, [&] { WriteFile(path, parts); });
+  WithContext([&] { return path.native(); }, [&] { WriteFile(path, parts, Durability::kInCache); });
 }
 
 }  // namespace mortise::host

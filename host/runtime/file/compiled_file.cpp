@@ -2,11 +2,24 @@
 
 #include <algorithm>
 
+#include "graph/narrow.hpp"
 #include "runtime/file/messages.hpp"
 #include "runtime/file/soundness.hpp"
 
 namespace mortise::host {
 namespace {
+
+constexpr uint32_t kCompilerRevision = 1;
+
+// The first compiler rounded narrow floats after every node, and expanded two functions by definitions that ONNX has
+// since corrected.
+bool WasMiscompiledAtFirst(const proto::ModelDef& model) {
+  const auto is_corrected = [](const proto::ModelDef::Origin& origin) {
+    return origin.domain().empty() && (origin.op_type() == "Attention" || origin.op_type() == "DynamicQuantizeLinear");
+  };
+  const auto is_narrow = [](const proto::ValueDef& value) { return IsNarrow(FromMessage(value.port().type())); };
+  return std::ranges::any_of(model.origins(), is_corrected) || std::ranges::any_of(model.values(), is_narrow);
+}
 
 proto::SettingsDef SaveSettings(const Settings& settings) {
   proto::SettingsDef message;
@@ -50,6 +63,7 @@ proto::VariantDef SaveVariant(const CompiledModel& compiled, ContainerWriter& fi
 void WriteCompiledFile(const std::filesystem::path& path, const FileContents& contents) {
   ContainerWriter file;
   proto::ModelFile& description = file.description();
+  description.set_compiler_revision(kCompilerRevision);
   SaveDesc(contents.desc, description);
   *description.mutable_settings() = SaveSettings(contents.settings);
   for (const OperatorFact& fact : contents.single_op) *description.add_single_op() = ToMessage(fact);
@@ -82,6 +96,13 @@ OperatorFacts CompiledFile::single_op() const {
 }
 
 bool CompiledFile::has_source() const { return container_->description().has_source(); }
+
+bool CompiledFile::has_proved_bounds() const { return container_->description().compiler_revision() > 0; }
+
+bool CompiledFile::has_outdated_tasks() const {
+  const proto::ModelFile& description = container_->description();
+  return description.compiler_revision() == 0 && WasMiscompiledAtFirst(description.variants(0).model());
+}
 
 Model CompiledFile::LoadSource() {
   const auto load = [&] {

@@ -41,6 +41,11 @@ class CompiledFile {
   const Settings& settings() const { return settings_; }
   // Empty unless it came from a single-op file.
   OperatorFacts single_op() const;
+  // False if the ranges of its outputs were only estimated, and may not hold.
+  bool has_proved_bounds() const;
+  // Whether compiling it again would correct its results.
+  bool has_outdated_tasks() const;
+
   bool has_source() const;
   Model LoadSource();
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "graph/narrow.hpp"
 #include "graph/onnx/saved_operator.hpp"
 #include "runtime/file/messages.hpp"
 
@@ -128,6 +129,17 @@ class ModelRestorer {
   std::vector<std::shared_ptr<const OnnxLibrary>> libraries_;
 };
 
+// Links the last value of the model to `narrow`.
+void RestoreTwin(size_t narrow, Model& model) {
+  Value& wide = model.values.back();
+  if (narrow >= model.values.size() || !IsNarrow(model.values[narrow].type) || wide.type.kind != 0 ||
+      wide.type.data_type != DataType::kFloat32) {
+    Reject("its description is damaged");
+  }
+  wide.twin = static_cast<ValueId>(narrow);
+  model.values[narrow].twin = static_cast<ValueId>(model.values.size() - 1);
+}
+
 }  // namespace
 
 proto::ModelDef SaveModel(const Model& model, const std::vector<StoreId>& stores, ContainerWriter& file) {
@@ -139,6 +151,7 @@ proto::ModelDef SaveModel(const Model& model, const std::vector<StoreId>& stores
     if (value.declared.is_known()) *saved.mutable_declared() = ToMessage(value.declared);
     if (value.constant) *saved.mutable_constant() = file.Add(value.constant->data, value.constant->byte_size);
     saved.set_from_shapes(value.from_shapes);
+    if (value.twin != kAbsent && !IsNarrow(value.type)) saved.set_narrow(value.twin);
   }
   for (const Origin& origin : model.origins) {
     proto::ModelDef::Origin& saved = *message.add_origins();
@@ -160,6 +173,7 @@ Model RestoreModel(const proto::ModelDef& message, const std::vector<StoreId>& s
     ApplyPort(FromMessage(saved.port()), value);
     value.declared = FromMessage(saved.declared());
     value.from_shapes = saved.from_shapes();
+    if (saved.has_narrow()) RestoreTwin(saved.narrow(), model);
     if (!saved.has_constant()) continue;
     value.constant = {value.type, file.Get(saved.constant()), saved.constant().size()};
     if (!value.type.shape && !value.constant->is_empty_optional()) Reject("its description is damaged");

@@ -22,7 +22,7 @@ extern "C" {
 #endif
 
 #define MORTISE_ABI_MAJOR 1
-#define MORTISE_ABI_MINOR 0
+#define MORTISE_ABI_MINOR 1
 
 #define MORTISE_EXPORT __attribute__((visibility("default")))
 #define MORTISE_HAS_FIELD(type, pointer, field) \
@@ -345,7 +345,10 @@ typedef struct MortiseOpInfo {
 
 enum MortiseStoreFlags {
   MORTISE_STORE_STATIC_SHAPES = 1, /* It is offered only nodes whose shapes are all known. */
-  MORTISE_STORE_REFERENCE = 2      /* Plain, exact kernels that others are judged by. */
+  MORTISE_STORE_REFERENCE = 2,     /* Plain, exact kernels that others are judged by. */
+  /* Since 1.1. It computes float16 and bfloat16 in float32 anyway, so it is offered such nodes with float32 operands,
+   * and nothing is rounded between them. Other stores get that offer only for the nodes that they have refused. */
+  MORTISE_STORE_PREFERS_FLOAT32 = 4
 };
 
 /* Lives until its plugin is released. `name` is read first, the other descriptions after initialize. Functions not

@@ -35,6 +35,7 @@ struct StoreDescription {
   unsigned max_concurrent_runs = 0;
   bool needs_static_shapes = false;
   bool is_reference = false;
+  bool prefers_float32 = false;  // See MORTISE_STORE_PREFERS_FLOAT32.
 };
 
 // A method may return a failure or throw one: no exception reaches the host.

@@ -76,7 +76,8 @@ class ExportedStore {
     table_.compatibility_key = description.compatibility_key.c_str();
     table_.max_concurrent_runs = description.max_concurrent_runs;
     table_.flags = (description.needs_static_shapes ? MORTISE_STORE_STATIC_SHAPES : 0) |
-                   (description.is_reference ? MORTISE_STORE_REFERENCE : 0);
+                   (description.is_reference ? MORTISE_STORE_REFERENCE : 0) |
+                   (description.prefers_float32 ? MORTISE_STORE_PREFERS_FLOAT32 : 0);
   }
 
   Status Initialize(const MortiseOptions* options) {
