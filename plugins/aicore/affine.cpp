@@ -16,11 +16,11 @@ struct Line {
   double shift = 0;
 };
 
-Line LineOf(Node node, size_t channel) {
+Line LineOf(Node node, size_t channel, bool is_centred) {
   if (node.Is("BatchNormalization")) {
     const auto parameter = [&](size_t input) -> double { return node.Input(input).data<float>()[channel]; };
     const double factor = parameter(1) / std::sqrt(parameter(4) + node.FloatAttr("epsilon"));
-    return {factor, parameter(2) - parameter(3) * factor};
+    return {factor, parameter(2) - (is_centred ? 0 : parameter(3) * factor)};
   }
   const Value constant = ConstantOf(node);
   const double number = constant.data<float>()[constant.size() > 1 ? channel : 0];
@@ -48,11 +48,21 @@ bool HasFiniteFactors(Node node) {
                              [&](float number) { return std::isfinite(node.Is("Mul") ? number : 1 / number); });
 }
 
-ChannelAffine::ChannelAffine(const std::vector<Node>& nodes, size_t channels) {
+bool NeedsCentring(Node batch_norm) {
+  constexpr float kMostDeviations = 64;
+  const float epsilon = batch_norm.FloatAttr("epsilon");
+  const auto is_near_zero = [&](float mean, float variance) {
+    return std::abs(mean) <= kMostDeviations * std::sqrt(variance + epsilon);
+  };
+  return !std::ranges::equal(batch_norm.Input(3).elements<float>(), batch_norm.Input(4).elements<float>(),
+                             is_near_zero);
+}
+
+ChannelAffine::ChannelAffine(const std::vector<Node>& nodes, size_t channels, bool is_centred) {
   for (size_t channel = 0; channel < channels; ++channel) {
     Line whole;
     for (const Node node : nodes) {
-      const Line next = LineOf(node, channel);
+      const Line next = LineOf(node, channel, is_centred && node == nodes[0]);
       whole = {whole.scale * next.scale, (whole.shift == 0 ? 0 : whole.shift * next.scale) + next.shift};
     }
     scale.push_back(static_cast<float>(whole.scale));

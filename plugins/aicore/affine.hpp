@@ -14,9 +14,12 @@ bool IsAffineAfter(Node head, Node node, Value x);
 // Whether its factors can be moved into weights, which an infinity would fill with NaN.
 bool HasFiniteFactors(Node node);
 
-// y = x * scale + shift
+// Whether a BatchNormalization has a mean so many deviations from 0 that x * scale + shift would lose its digits.
+bool NeedsCentring(Node batch_norm);
+
+// y = x * scale + shift. If `is_centred`, the first node is a BatchNormalization, and x stands for x less its mean.
 struct ChannelAffine {
-  ChannelAffine(const std::vector<Node>& nodes, size_t channels);
+  ChannelAffine(const std::vector<Node>& nodes, size_t channels, bool is_centred = false);
 
   std::vector<float> scale;
   std::vector<float> shift;

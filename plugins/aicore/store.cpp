@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "conv/weights.hpp"
 #include "fusion.hpp"
 #include "layout.hpp"
 #include "mortise/plugin.hpp"
@@ -12,6 +13,8 @@ namespace mortise::aicore {
 namespace {
 
 constexpr int kCost = 10;
+// An operator's later versions may mean more than the kernels implement.
+constexpr int kNewestOpset = 27;
 // Raise it whenever task bytes or packed weights change their meaning.
 constexpr int kTaskFormat = 2;
 
@@ -48,9 +51,9 @@ bool HasOnlyEmptyOutputs(Node node) {
 Status CheckNode(Node node, Check* check) {
   // The second input of ReduceMean lists its axes.
   const bool lists_axes = node.Is("ReduceMean") && node.Input(0).type() == DataType::kFloat32;
-  const bool is_quantized = node.Is("DequantizeLinear") || node.Is("DynamicQuantizeLinear") ||
-                            node.Is("QuantizeLinear") || node.Is("MatMulInteger");
-  if (Status status = lists_axes || is_quantized ? Ok() : CheckFloat32(node); !status.ok()) return status;
+  const bool converts = node.Is("Cast") || node.Is("DequantizeLinear") || node.Is("DynamicQuantizeLinear") ||
+                        node.Is("QuantizeLinear") || node.Is("MatMulInteger");
+  if (Status status = lists_axes || converts ? Ok() : CheckFloat32(node); !status.ok()) return status;
   return check != nullptr ? check(node) : Ok();
 }
 
@@ -65,6 +68,8 @@ void PlanNode(Factory* make, Settings settings, Node node, const RunningParam& p
   }
   // A saved model may be planned by another session than the one that packed its weights.
   if (!node.compiled().empty()) settings.encoding = ByteReader(node.compiled()).Get<Encoding>();
+  // A loaded task cannot see the weights, so this is decided here and saved with it.
+  if (make == MakeConv && settings.winograd && !WeightsAllowWinograd(Chain(node).head)) settings.winograd = 0;
   param.Write(AsBytes(Span(&settings, 1)));
   make(node, settings)->Plan(param);
 }
@@ -80,7 +85,8 @@ Kernel LoadNode(Factory* make, const KernelSetup& setup) {
 Op ToOp(const Entry& entry) {
   const Op::Prepare load = [make = entry.make](const KernelSetup& setup) { return LoadNode(make, setup); };
   const Op::Check check = [check = entry.check](Node node) { return CheckNode(node, check); };
-  Op op = entry.since == 0 ? Op::Group(entry.type, load) : Op(entry.type, check, load).Versions(entry.since);
+  Op op =
+      entry.since == 0 ? Op::Group(entry.type, load) : Op(entry.type, check, load).Versions(entry.since, kNewestOpset);
   if (entry.make == MakeTransData) op.Domain(MORTISE_DOMAIN);
   op.NeverFold().Attributes(entry.attributes);
   op.Plan([make = entry.make](StoreSession& session, Node node, const RunningParam& param) {
@@ -105,6 +111,8 @@ std::vector<Op> Ops() {
        {"auto_pad", "ceil_mode", "count_include_pad", "dilations", "kernel_shape", "pads", "strides"}, CheckPool},
       {"BatchNormalization", 7, MakeBatchNorm,
        {"epsilon", "momentum", "spatial", "training_mode"}, CheckBatchNorm, CompileBatchNorm},
+      // saturate and round_mode concern only float8.
+      {"Cast", 6, MakeCast, {"round_mode", "saturate", "to"}, CheckCast},
       {"Clip", 6, MakeUnary, {"max", "min"}, CheckUnary},
       {"Concat", 4, MakeConcat, {"axis"}},
       {"Conv", 1, MakeConv,
@@ -164,7 +172,7 @@ Status ApplyInstructionSetLimit() {
 
 class AiCoreStore final : public KernelStore, public Fusion {
  public:
-  AiCoreStore() : KernelStore({.name = "aicore", .version = MORTISE_VERSION}, Ops(), kCost) {}
+  AiCoreStore() : KernelStore({.name = "aicore", .version = MORTISE_VERSION, .prefers_float32 = true}, Ops(), kCost) {}
 
   Status Initialize(const Options& options) override {
     for (const auto& [key, value] : options) {
@@ -197,7 +205,8 @@ class AiCoreStore final : public KernelStore, public Fusion {
  private:
   bool Lists(Node node) const {
     return std::ranges::any_of(infos_, [&](const OpInfo& info) {
-      return node.Is(info.op_type, info.domain) && node.version() >= info.min_version;
+      return node.Is(info.op_type, info.domain) && node.version() >= info.min_version &&
+             node.version() <= info.max_version;
     });
   }
 

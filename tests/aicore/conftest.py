@@ -1,8 +1,10 @@
 """Builds models of many small cases, and checks aicore's results against a reference computed in float64."""
 
+import re
+
 import numpy as np
 import pytest
-from harness import explain, parse_model, try_run
+from harness import explain, mortise, parse_model, try_run
 from onnx import TensorProto
 from onnx.reference import ReferenceEvaluator
 
@@ -75,19 +77,17 @@ class Cases:
     def run(self, *flags, opset=21, env=None):
         return try_run(self.model(opset), self.inputs, *flags, env=env)
 
-    def check(self, *flags, opset=21, expected=None, instruction_sets=("", "avx2", "sse2")):
-        """On three threads, which divides little evenly, and with the first instruction set on one too."""
+    def check(self, *flags, opset=21, expected=None):
+        """On one thread, and on three, which divides little evenly."""
         if expected is None:
             expected = self.reference(opset)
-        for threads, isa in [(1, instruction_sets[0]), *((3, isa) for isa in instruction_sets)]:
-            env = {"MORTISE_AICORE_MAX_ISA": isa}
-            result = self.run("--require", "aicore", "--threads", threads, *flags, opset=opset, env=env)
+        for threads in (1, 3):
+            result = self.run("--require", "aicore", "--threads", threads, *flags, opset=opset)
             assert result.status == 0, result.stderr
             for name, got, wanted in zip(self.outputs, result.outputs, expected, strict=True):
                 assert got.shape == wanted.shape, self.calls[name]
                 largest = np.abs(wanted[np.isfinite(wanted)]).max(initial=0)
-                where = f"{self.calls[name]} {isa}"
-                np.testing.assert_allclose(got, wanted, rtol=0, atol=TOLERANCE * largest, err_msg=where)
+                np.testing.assert_allclose(got, wanted, rtol=0, atol=TOLERANCE * largest, err_msg=self.calls[name])
 
     def check_against_other_stores(self, opset=21):
         """For what ONNX's own evaluator lacks or gets wrong."""
@@ -102,6 +102,22 @@ class Cases:
             if node["group"] is not None:
                 groups.setdefault(node["group"], []).append(node["op"])
         return groups
+
+
+def instruction_sets():
+    """Each set of kernels that this machine can run, with the limit that selects it."""
+    limits = {}
+    for limit in ("sse2", "avx2", "avx512", ""):
+        log = mortise("plugins", "--log-level", "debug", env={"MORTISE_AICORE_MAX_ISA": limit}).stderr
+        limits.setdefault(re.search(r"kernels for (.*)", log)[1], limit)
+    return [pytest.param((name, limit), id=name) for name, limit in limits.items()]
+
+
+@pytest.fixture(autouse=True, params=instruction_sets())
+def instruction_set(request, monkeypatch):
+    """Every test in this folder runs once with each. The value is the set's name, as in "AVX3 with bfloat16"."""
+    monkeypatch.setenv("MORTISE_AICORE_MAX_ISA", request.param[1])
+    return request.param[0]
 
 
 @pytest.fixture

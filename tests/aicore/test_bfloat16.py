@@ -1,7 +1,6 @@
 """Products round their operands to bfloat16 when that is allowed, and do all else in float32."""
 
 import itertools
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -12,7 +11,12 @@ from .test_conv import CONVOLUTIONS
 from .test_products import MATMULS, attention
 
 LOWERED = ("--precision", "bf16")
-needs_bfloat16 = pytest.mark.skipif("avx512_bf16" not in Path("/proc/cpuinfo").read_text(), reason="no bfloat16")
+
+
+@pytest.fixture
+def needs_bfloat16(instruction_set):
+    if "bfloat16" not in instruction_set:
+        pytest.skip("this instruction set has no bfloat16")
 
 
 def rounded(x):
@@ -29,7 +33,7 @@ def reference_of_rounded_operands(cases):
     return expected
 
 
-@needs_bfloat16
+@pytest.mark.usefixtures("needs_bfloat16")
 def test_products_round_each_operand_once(cases):
     for (a, b), source in itertools.product(MATMULS, (cases.constant, cases.input)):
         if len(b) <= 2:
@@ -38,10 +42,10 @@ def test_products_round_each_operand_once(cases):
     for x, w, attributes in CONVOLUTIONS["pointwise"] + CONVOLUTIONS["general"] + CONVOLUTIONS["winograd"]:
         cases.output("Conv", cases.input(x), cases.constant(w), **attributes)
     expected = reference_of_rounded_operands(cases)
-    cases.check(*LOWERED, "--option", "aicore.winograd=off", expected=expected, instruction_sets=[""])
+    cases.check(*LOWERED, "--option", "aicore.winograd=off", expected=expected)
 
 
-@needs_bfloat16
+@pytest.mark.usefixtures("needs_bfloat16")
 def test_attention_is_as_close_as_its_operands_allow(cases):
     attention(cases, 2, 4, 70, 53, 33, [2, 1, 1, 53], "sdpa")
     (got,), (wanted,) = cases.run(*LOWERED).outputs, cases.reference(21)
@@ -49,10 +53,10 @@ def test_attention_is_as_close_as_its_operands_allow(cases):
     assert 1e-4 < np.abs(got - wanted).max() / np.abs(wanted).max() < 2**-6
 
 
-@pytest.mark.parametrize(("precision", "isa"), [("fp32", ""), ("fp16", ""), ("bf16", "avx2"), ("bf16", "avx512")])
-def test_nothing_is_rounded_unless_asked_and_available(cases, precision, isa):
+def test_nothing_is_rounded_unless_asked_and_available(cases, instruction_set):
     cases.output("MatMul", cases.input([9, 40]), cases.constant([40, 30]))
-    cases.check("--precision", precision, instruction_sets=[isa])
+    for precision in ("fp32", "fp16") if "bfloat16" in instruction_set else ("fp32", "fp16", "bf16"):
+        cases.check("--precision", precision)
 
 
 @pytest.mark.parametrize(

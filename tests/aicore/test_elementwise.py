@@ -1,7 +1,6 @@
 import itertools
 
 import numpy as np
-import pytest
 
 UNARY = [
     *((name, {}) for name in ["Abs", "Erf", "Gelu", "HardSwish", "Neg", "Relu", "Sigmoid", "Sqrt", "Tanh"]),
@@ -11,13 +10,12 @@ UNARY = [
 ]
 
 
-@pytest.mark.parametrize("isa", ["", "avx2", "sse2"])
-def test_unary_operators_are_accurate_everywhere(cases, isa):
+def test_unary_operators_are_accurate_everywhere(cases):
     magnitudes = np.concatenate([np.linspace(0, 12, 4001), np.logspace(-30, 12, 400), [np.inf, np.nan]])
     x = cases.input(np.concatenate([magnitudes, -magnitudes]).astype(np.float32))
     for name, attributes in UNARY:
         cases.output(name, x, **attributes)
-    got = cases.run("--require", "aicore", env={"MORTISE_AICORE_MAX_ISA": isa}).outputs
+    got = cases.run("--require", "aicore").outputs
     for (name, _), actual, wanted in zip(UNARY, got, cases.reference(21), strict=True):
         # Some units in the last place. These three cancel near their zeros, as their float32 definitions do.
         atol = 1e-6 if name in ("Gelu", "HardSigmoid", "HardSwish") else 1e-37

@@ -93,7 +93,7 @@ def test_gelu_by_tanh_is_recognised_in_parts(cases, cube):
 def test_a_table_too_large_to_fold_is_packed_without_its_transpose(cases):
     table = cases.constant([66_000, 256])
     cases.output("MatMul", cases.input([2, 256]), cases.op("Transpose", table))
-    cases.check(instruction_sets=[""])
+    cases.check()
     assert cases.groups() == {"FusedProduct": ["Transpose", "MatMul"]}
 
 

@@ -11,9 +11,8 @@ def integers(cases, dtype, shape):
     return cases.rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True)
 
 
-@pytest.mark.parametrize("isa", ["", "avx512", "avx2", "sse2"])
 @pytest.mark.parametrize("largest", [64, 65, 128])
-def test_integer_products_are_exact(cases, isa, largest):
+def test_integer_products_are_exact(cases, largest):
     expected = []
     for (shape, columns), a_type, b_type in itertools.product(SIZES, (np.uint8, np.int8), (np.uint8, np.int8)):
         a, b = integers(cases, a_type, shape), integers(cases, b_type, [shape[-1], columns])
@@ -29,7 +28,7 @@ def test_integer_products_are_exact(cases, isa, largest):
             cases.output("MatMulInteger", *operands, cases.input(a_zero), cases.constant(b_zero))
             expected.append((a.astype(np.int32) - a_zero) @ (b.astype(np.int32) - b_zero))
     for threads in (1, 3):
-        result = cases.run("--require", "aicore", "--threads", threads, env={"MORTISE_AICORE_MAX_ISA": isa})
+        result = cases.run("--require", "aicore", "--threads", threads)
         assert result.status == 0, result.stderr
         for got, wanted in zip(result.outputs, expected, strict=True):
             np.testing.assert_array_equal(got, wanted)
@@ -51,17 +50,16 @@ def test_dynamic_quantization(cases):
 
 
 def test_static_quantization_in_either_format(cases):
-    halves = np.append(np.arange(-300, 300, 0.5), [np.inf, -np.inf]).astype(np.float32)
+    halves = np.append(np.arange(-300, 300, 0.5), [np.inf, -np.inf, np.nan]).astype(np.float32)
     for zero_point in ([], [np.uint8(200)], [np.int8(-7)]):
         zeros = [cases.constant(np.array(zero)) for zero in zero_point]
         for x, scale in [(cases.input(halves), cases.scalar(1)), (cases.nhwc([2, 19, 50, 51]), cases.scalar(0.02))]:
             cases.output("QuantizeLinear", x, scale, *zeros)
             cases.output("DequantizeLinear", cases.outputs[-1], scale, *zeros)
     others = cases.run("--exclude", "aicore").outputs
-    for isa in ("", "avx2", "sse2"):
-        result = cases.run("--require", "aicore", env={"MORTISE_AICORE_MAX_ISA": isa})
-        assert result.status == 0, result.stderr
-        assert all(map(np.array_equal, result.outputs, others))
+    result = cases.run("--require", "aicore")
+    assert result.status == 0, result.stderr
+    assert all(map(np.array_equal, result.outputs, others))
 
 
 def test_a_nan_makes_the_scale_nan(cases):

@@ -44,6 +44,7 @@ struct ConvOperands {
   // ONNX's weights, if the algorithm asked for them, and the factor by which each packed filter differs.
   const float* weights;
   const float* scale;
+  const float* gains;  // With those weights: what RequestGains gives, or null to count all input channels alike.
   float* scratch;
   Destination to;
   size_t first_pixel = 0;  // The one at x. Only RunLines takes any other.

@@ -1,7 +1,11 @@
 #include "conv/weights.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
+#include <span>
 
+#include "ops/ops.hpp"
 #include "ops/window.hpp"
 
 namespace mortise::aicore {
@@ -29,6 +33,17 @@ bool MaySuitWinograd(Node conv) {
          std::ranges::all_of(conv.IntsAttr("dilations"), is_one);
 }
 
+bool WeightsAllowWinograd(Node conv) {
+  if (!HasFixedWeights(conv) || !MaySuitWinograd(conv)) return true;
+  const auto has_one_sign = [](const auto& filter) {
+    return std::ranges::any_of(filter, [](float weight) { return weight < 0; }) !=
+           std::ranges::any_of(filter, [](float weight) { return weight > 0; });
+  };
+  const Span<const float> weights = conv.Input(1).elements<float>();
+  return std::ranges::none_of(
+      std::span(weights.data(), weights.size()) | std::views::chunk(FiltersOf(conv).filter_size()), has_one_sign);
+}
+
 WeightLayout FixedLayout(Node conv, Encoding encoding) {
   const FilterShape filters = FiltersOf(conv);
   return filters.is_depthwise() ? DepthwiseLayout(filters) : PatchLayout(filters, encoding);
@@ -47,6 +62,21 @@ void RequestBias(const Chain& chain, const Writer& writer) {
       scale[i] = affine.scale[i];
       shift[i] = (bias ? bias.data<float>()[i] * scale[i] : 0) + affine.shift[i];
     }
+  });
+}
+
+void RequestGains(const Chain& chain, const Writer& writer) {
+  const Value weights = chain.head.Input(1);
+  const FilterShape filters = FiltersOf(chain.head);
+  const std::string key = StrCat("gains ", weights.id(), " ", ChannelAffineKey(chain.affine));
+  writer.RequestConstant(key, filters.inputs() * sizeof(float), [&](void* memory) {
+    std::vector<float> by_weight(filters.filter_size());
+    const float* weight = weights.data<float>();
+    for (const float scale : ChannelAffine(chain.affine, filters.outputs).scale) {
+      for (float& gain : by_weight) gain = std::max(gain, std::abs(*weight++ * scale));
+    }
+    std::ranges::transform(by_weight | std::views::chunk(filters.taps), static_cast<float*>(memory),
+                           [](const auto& taps) { return std::ranges::max(taps); });
   });
 }
 

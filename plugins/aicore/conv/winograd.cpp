@@ -3,9 +3,12 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "conv/algorithm.hpp"
+#include "conv/direct.hpp"
 #include "simd/copy.hpp"
 
 namespace mortise::aicore {
@@ -14,6 +17,11 @@ namespace {
 // Transformed weights are up to four times as large, and reading them pays only if this many tiles use them.
 constexpr size_t kFewestTiles = 12;
 constexpr size_t kBlockTiles = 5 * kTileRows;
+static_assert(kFewestTiles * PatchPoints(2) >= kLeastDirectScratch);
+
+// The transforms mix all the inputs of a patch, so every output of its tile is off by some roundings of the largest.
+// A tile is computed directly if that input exceeds those in one of its windows by more than this factor.
+constexpr float kMostContrast = 16;
 
 size_t CountTiles(const Window& window, size_t side) {
   return window.batch * DivideUp(window.height.output, side) * DivideUp(window.width.output, side);
@@ -65,31 +73,77 @@ class Winograd final : public ConvAlgorithm {
   }
 
  private:
-  // The first output of a tile.
-  struct Corner {
+  // Its first output, and how many of its outputs are inside the image.
+  struct Tile {
     int64_t image;
     int64_t row;
     int64_t column;
+    size_t rows;
+    size_t columns;
   };
+  // The channels at each position, row by row.
+  using Patch = std::array<const float*, kLargestPatch>;
 
   // An odd number of cache lines, so that the points of a tile fall in different sets of the cache.
   size_t PointStride(size_t channels) const {
     return (DivideUp(DivideUp(tiles_, blocks_) * channels, kCacheLineFloats) | 1) * kCacheLineFloats;
   }
 
-  Corner CornerOf(size_t tile) const {
+  Tile TileAt(size_t index) const {
     const size_t across = DivideUp(window_.width.output, side_);
     const size_t down = DivideUp(window_.height.output, side_);
-    return {static_cast<int64_t>(tile / across / down), static_cast<int64_t>(tile / across % down * side_),
-            static_cast<int64_t>(tile % across * side_)};
+    const auto row = static_cast<int64_t>(index / across % down * side_);
+    const auto column = static_cast<int64_t>(index % across * side_);
+    return {static_cast<int64_t>(index / across / down), row, column,
+            std::min<size_t>(side_, window_.height.output - row),
+            std::min<size_t>(side_, window_.width.output - column)};
   }
 
-  // The channels at a position of a tile's patch.
-  const float* PatchPixel(const float* x, const Corner& corner, size_t row, size_t column) const {
-    const int64_t y = window_.height.Source(corner.row, row);
-    const int64_t at = window_.width.Source(corner.column, column);
-    const bool inside = y >= 0 && y < window_.height.input && at >= 0 && at < window_.width.input;
-    return inside ? x + window_.Pixel(corner.image, 0, y, at) * filters_.inputs() : padding_.data();
+  size_t OutputOffset(const Tile& tile, size_t row, size_t column) const {
+    const size_t line = tile.image * window_.height.output + tile.row + row;
+    return (line * window_.width.output + tile.column + column) * filters_.outputs;
+  }
+
+  Patch PatchOf(const float* x, const Tile& tile) const {
+    Patch patch{};
+    for (size_t row = 0, point = 0; row < side_ + 2; ++row) {
+      for (size_t column = 0; column < side_ + 2; ++column) {
+        const int64_t y = window_.height.Source(tile.row, row);
+        const int64_t at = window_.width.Source(tile.column, column);
+        const bool inside = y >= 0 && y < window_.height.input && at >= 0 && at < window_.width.input;
+        patch[point++] = inside ? x + window_.Pixel(tile.image, 0, y, at) * filters_.inputs() : padding_.data();
+      }
+    }
+    return patch;
+  }
+
+  template <class T>
+  std::array<T, 9> WindowIn(const std::array<T, kLargestPatch>& patch, size_t row, size_t column) const {
+    std::array<T, 9> taps{};
+    for (size_t tap = 0; tap < taps.size(); ++tap) taps[tap] = patch[(row + tap / 3) * (side_ + 2) + column + tap % 3];
+    return taps;
+  }
+
+  bool HasTooMuchContrast(const Patch& patch, const Tile& tile, const float* gains) const {
+    const auto peak_of = [&](size_t first, size_t count) {
+      return PeakOfPixels(&patch[first], count, gains, filters_.inputs());
+    };
+    const float least_allowed = peak_of(0, PatchPoints(side_)) / kMostContrast;
+    // Every window holds one of the four middle pixels, and they settle nearly every tile.
+    const size_t middle = side_ / 2 * (side_ + 3);
+    const std::array middles{middle, middle + 1, middle + side_ + 2, middle + side_ + 3};
+    if (std::ranges::all_of(middles, [&](size_t point) { return peak_of(point, 1) >= least_allowed; })) return false;
+
+    std::array<float, kLargestPatch> peaks{};
+    for (size_t point = 0; point < PatchPoints(side_); ++point) peaks[point] = peak_of(point, 1);
+    for (size_t row = 0; row < tile.rows; ++row) {
+      for (size_t column = 0; column < tile.columns; ++column) {
+        // One large pixel is not enough, since its weight may be zero.
+        const auto is_large = [&](float peak) { return peak >= least_allowed; };
+        if (std::ranges::count_if(WindowIn(peaks, row, column), is_large) < 2) return true;
+      }
+    }
+    return false;
   }
 
   void RunBlock(ThreadPool pool, const Team& team, const ConvOperands& operands, size_t first, size_t count,
@@ -99,74 +153,75 @@ class Winograd final : public ConvAlgorithm {
     const size_t outputs = filters_.outputs;
     const size_t matrix_size = PackedSize(inputs, outputs);
     float* const products = patches + points * input_stride_;
-    team.ForEach(pool, count, [&](size_t tile, size_t /*member*/) {
-      const Corner corner = CornerOf(first + tile);
-      std::array<const float*, kLargestPatch> pixels{};
-      for (size_t row = 0, point = 0; row < side_ + 2; ++row) {
-        for (size_t column = 0; column < side_ + 2; ++column)
-          pixels[point++] = PatchPixel(operands.x, corner, row, column);
-      }
-      TransformPatch(side_, pixels.data(), inputs, patches + tile * inputs, input_stride_);
+    std::array<bool, kBlockTiles> is_at_risk{};
+
+    team.ForEach(pool, count, [&](size_t i, size_t /*member*/) {
+      const Tile tile = TileAt(first + i);
+      const Patch patch = PatchOf(operands.x, tile);
+      TransformPatch(side_, patch.data(), inputs, patches + i * inputs, input_stride_);
+      is_at_risk[i] = HasTooMuchContrast(patch, tile, operands.gains);
     });
-    team.ForEach(pool, points, [&](size_t point, size_t /*member*/) {
-      Multiply({.rows = count,
-                .columns = outputs,
-                .depth = inputs,
-                .a = patches + point * input_stride_,
-                .a_stride = inputs,
-                .packed_b = operands.packed + point * matrix_size,
-                .c = products + point * output_stride_,
-                .c_stride = outputs,
-                .next_packed_b = operands.packed + (point + 1) % points * matrix_size});
-    });
-    team.ForEach(pool, count, [&](size_t tile, size_t /*member*/) {
-      WriteTile(operands, CornerOf(first + tile), products + tile * outputs);
-    });
+    const std::span risks = std::span(is_at_risk).first(count);
+    if (std::ranges::contains(risks, false)) {
+      team.ForEach(pool, points, [&](size_t point, size_t /*member*/) {
+        Multiply({.rows = count,
+                  .columns = outputs,
+                  .depth = inputs,
+                  .a = patches + point * input_stride_,
+                  .a_stride = inputs,
+                  .packed_b = operands.packed + point * matrix_size,
+                  .c = products + point * output_stride_,
+                  .c_stride = outputs,
+                  .next_packed_b = operands.packed + (point + 1) % points * matrix_size});
+      });
+      team.ForEach(pool, count, [&](size_t i, size_t /*member*/) {
+        if (!is_at_risk[i]) is_at_risk[i] = !WriteTile(operands, TileAt(first + i), products + i * outputs);
+      });
+    }
+    if (std::ranges::contains(risks, true)) RunDirectly(pool, team, operands, first, risks, patches, products);
   }
 
-  void WriteTile(const ConvOperands& operands, const Corner& corner, const float* products) const {
-    const Destination& to = operands.to;
+  // False if a sum was not finite. The transforms spread such a value over the tile, so it is then wrong.
+  bool WriteTile(const ConvOperands& operands, const Tile& tile, const float* products) const {
+    const Destination to = operands.to.Skip(OutputOffset(tile, 0, 0));
     const size_t row_stride = window_.width.output * filters_.outputs;
-    const size_t offset =
-        (corner.image * window_.height.output + corner.row) * row_stride + corner.column * filters_.outputs;
-    const OutputTile tile{.rows = std::min<size_t>(side_, window_.height.output - corner.row),
-                          .columns = std::min<size_t>(side_, window_.width.output - corner.column),
-                          .channels = filters_.outputs,
-                          .row_stride = row_stride,
-                          .y = to.y + offset,
-                          .addend = to.addend != nullptr ? to.addend + offset : nullptr,
-                          .bias = operands.bias,
-                          .low = to.activation.low(),
-                          .high = to.activation.high()};
-    const bool is_finite = TransformProducts(side_, products, output_stride_, tile);
-    for (size_t row = 0; row < tile.rows; ++row) {
-      const size_t begin = offset + row * row_stride;
-      const size_t size = tile.columns * tile.channels;
-      if (!is_finite) {
-        for (size_t column = 0; column < tile.columns; ++column) {
-          ConvolvePixel(operands, corner, row, column, to.y + begin + column * tile.channels);
-        }
-        to.Finish(begin, begin + size);
-      } else if (!to.activation.is_clamp()) {
-        Activate(to.activation, to.y + begin, to.y + begin, size);
-      }
+    const bool is_finite = TransformProducts(side_, products, output_stride_,
+                                             {.rows = tile.rows,
+                                              .columns = tile.columns,
+                                              .channels = filters_.outputs,
+                                              .row_stride = row_stride,
+                                              .y = to.y,
+                                              .addend = to.addend,
+                                              .bias = operands.bias,
+                                              .low = to.activation.low(),
+                                              .high = to.activation.high()});
+    for (size_t row = 0; row < tile.rows && !to.activation.is_clamp(); ++row) {
+      Activate(to.activation, to.y + row * row_stride, to.y + row * row_stride, tile.columns * filters_.outputs);
     }
+    return is_finite;
   }
 
-  // By the definition, so that an infinity or a NaN reaches only the outputs whose windows hold it.
-  void ConvolvePixel(const ConvOperands& operands, const Corner& corner, size_t row, size_t column, float* y) const {
-    std::array<const float*, 9> taps{};
-    for (size_t tap = 0; tap < taps.size(); ++tap) {
-      taps[tap] = PatchPixel(operands.x, corner, row + tap / 3, column + tap % 3);
-    }
-    const float* weight = operands.weights;
-    for (size_t output = 0; output < filters_.outputs; ++output) {
-      float sum = 0;
-      for (size_t input = 0; input < filters_.inputs(); ++input) {
-        for (const float* tap : taps) sum += tap[input] * *weight++;
+  // The block's transformed inputs and products are used up, so their memory is the scratch.
+  void RunDirectly(ThreadPool pool, const Team& team, const ConvOperands& operands, size_t first,
+                   std::span<const bool> is_at_risk, float* patches, float* products) const {
+    std::array<DirectPixel, 64> pixels;
+    const size_t at_once = std::min(pixels.size(), DirectPixelsAtOnce(PatchPoints(side_) * DivideUp(tiles_, blocks_)));
+    size_t held = 0;
+    const auto flush = [&] {
+      ConvolveDirectly(pool, team, filters_, operands, {pixels.data(), std::exchange(held, 0)}, patches, products);
+    };
+    for (size_t i = 0; i < is_at_risk.size(); ++i) {
+      if (!is_at_risk[i]) continue;
+      const Tile tile = TileAt(first + i);
+      const Patch patch = PatchOf(operands.x, tile);
+      for (size_t row = 0; row < tile.rows; ++row) {
+        for (size_t column = 0; column < tile.columns; ++column) {
+          pixels[held++] = {WindowIn(patch, row, column), OutputOffset(tile, row, column)};
+          if (held == at_once) flush();
+        }
       }
-      y[output] = sum * operands.scale[output] + operands.bias[output];
     }
+    if (held > 0) flush();
   }
 
   FilterShape filters_;

@@ -1,6 +1,8 @@
 // softmax(q * k * scale + mask) * v as one task. Transposes around it become strides, and the scores of a few queries
 // at a time stay in cache.
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "ops/matrices.hpp"
 #include "ops/ops.hpp"
@@ -40,8 +42,10 @@ class Pattern {
       mask = Trace(OtherInput(add, scores));
     }
     const Node first = Producer(Unscaled(scores));
+    const double of_scores = std::exchange(factors_, 1);
     q = Trace(first.Input(0));
     k = Trace(first.Input(1));
+    PlaceFactors(factors_, of_scores);
     CheckShapes(first, softmax, last);
   }
 
@@ -50,6 +54,7 @@ class Pattern {
   Operand v;
   Operand mask;
   Matrices y{Dims()};
+  float operand_scale = 1;  // Applied to the queries or the keys, before their product.
   SoftmaxOptions options;
 
  private:
@@ -58,13 +63,13 @@ class Pattern {
     return found == members_.end() ? Node() : *found;
   }
 
-  // Moves the scalar factors of `value` into the scale.
+  // Moves the scalar factors of `value` into factors_.
   Value Unscaled(Value value) {
     const Node node = Producer(value);
     if (!node || !(node.Is("Mul") || node.Is("Div"))) return value;
     const size_t scalar = IsScalarConstant(node.Input(1)) ? 1 : 0;
-    const float factor = *node.Input(scalar).data<float>();
-    options.scale *= node.Is("Mul") ? factor : 1 / factor;
+    const double factor = *node.Input(scalar).data<float>();
+    factors_ *= node.Is("Mul") ? factor : 1 / factor;
     return Unscaled(node.Input(1 - scalar));
   }
 
@@ -74,6 +79,19 @@ class Pattern {
     if (!transpose) return {group_.FindInput(value).value(), Matrices(value.dims())};
     const Operand source = Trace(transpose.Input(0));
     return {source.position, source.matrices.Transposed(PermutationOf(transpose))};
+  }
+
+  // A factor that shrinks the queries or keys may be all that keeps their product finite, so it stays before it.
+  void PlaceFactors(double of_operands, double of_scores) {
+    const bool shrinks = std::abs(of_operands) < 1;
+    operand_scale = static_cast<float>(shrinks ? of_operands : 1);
+    options.scale = static_cast<float>(shrinks ? of_scores : of_scores * of_operands);
+    // Factors further from 1 could lift a product that has underflowed to where it counts.
+    const auto is_ordinary = [](float factor) { return std::abs(factor) > 0x1p-60F && std::abs(factor) < 0x1p60F; };
+    if (!is_ordinary(operand_scale) || !is_ordinary(options.scale)) {
+      ThrowIfFailed(Refuse("the operands are scaled by ", of_operands, " and the scores by ", of_scores,
+                           "; only factors from 2^-60 to 2^60 are implemented"));
+    }
   }
 
   // Fusion may not have known the ranks.
@@ -92,6 +110,7 @@ class Pattern {
 
   Node group_;
   std::vector<Node> members_;
+  double factors_ = 1;
 };
 
 class Attention final : public Operation {
@@ -148,7 +167,9 @@ class Attention final : public Operation {
     };
     if (!packs_) {
       for (size_t query = begin; query < end; ++query) {
-        MultiplyRow(q.Rows(query, 1).data, k, scores);
+        // Nothing is packed, so the scaled query has that room.
+        if (keys_ > 0) ScaleOperand(q.Rows(query, 1).data, packed_k, q.columns);
+        MultiplyRow(packed_k, k, scores);
         weigh(query, 1);
         MultiplyRow(scores, v, y + query * y_stride);
       }
@@ -156,6 +177,7 @@ class Attention final : public Operation {
     }
 
     Pack(k, packed_k);
+    if (pattern_.operand_scale != 1) ScaleOperand(packed_k, packed_k, packed_k_size_);
     Pack(v, packed_v, encoding_);
     const size_t step = EvenShare(end - begin, kQueriesAtOnce, kTileRows);
     for (size_t first = begin; first < end; first += step) {
@@ -174,6 +196,10 @@ class Attention final : public Operation {
                 .c_stride = y_stride,
                 .encoding = encoding_});
     }
+  }
+
+  void ScaleOperand(const float* from, float* to, size_t count) const {
+    Combine(Arithmetic::kMul, {from}, {&pattern_.operand_scale, true}, {}, to, count);
   }
 
   static bool IsContiguousOneWay(const Operand& operand) {

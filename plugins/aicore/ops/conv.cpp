@@ -38,6 +38,7 @@ class Conv final : public Operation {
     ReportEncoding(param, algorithm_->encoding());
     if (!fixed_weights_) return;
     if (packs_per_shape_) RequestWeights(chain_, layout_, param);
+    if (algorithm_->reads_original_weights()) RequestGains(chain_, param);
     for (size_t i = 1; i < chain_.node.input_count(); ++i) {
       const Value input = chain_.node.Input(i);
       const bool is_read = i == chain_.residual || (i == weights_ && algorithm_->reads_original_weights());
@@ -50,11 +51,13 @@ class Conv final : public Operation {
     if (!fixed_weights_) return;
     bias_ = constants.at(0).data<float>();
     packed_ = constants.at(1).data<float>();
+    // The tasks that release 1.0 saved have none.
+    if (constants.size() > 2) gains_ = constants[2].data<float>();
   }
 
   void Run(const KernelContext& context) const override {
     auto* workspace = context.workspace_data<float>();
-    ConvOperands operands{InputData(context, 0), packed_, bias_, nullptr, nullptr, workspace + packing_size_};
+    ConvOperands operands{InputData(context, 0), packed_, bias_, nullptr, nullptr, gains_, workspace + packing_size_};
     if (!fixed_weights_) {
       layout_.pack(InputData(context, 1), workspace);
       float* zeros = workspace + layout_.size;
@@ -84,6 +87,7 @@ class Conv final : public Operation {
   Epilogue epilogue_;
   const float* bias_ = nullptr;
   const float* packed_ = nullptr;
+  const float* gains_ = nullptr;
 };
 
 }  // namespace

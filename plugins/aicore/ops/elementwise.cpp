@@ -113,45 +113,6 @@ class Binary final : public Operation {
   Broadcast broadcast_;
 };
 
-class BatchNorm final : public Operation {
- public:
-  BatchNorm(const Chain& chain, const Settings& settings)
-      : x_(chain.head.Input(0)),
-        channels_(chain.head.Input(1).size()),
-        input_count_(chain.node.input_count()),
-        broadcast_(Arithmetic::kMulAdd, chain.activation, x_.dims(), x_.format(), StridesOf(x_.dims(), x_.format()),
-                   ChannelStrides(), settings.threads) {}
-
-  void Plan(const RunningParam& param) const override {
-    param.input(0).format = param.output(0).format = x_.format();
-    param.InPlace(0, 0);
-    for (size_t i = 1; i < input_count_; ++i) param.input(i).unread = 1;
-  }
-
-  void Load(const std::vector<Value>& constants) override { scale_then_shift_ = constants.at(0).data<float>(); }
-
-  void Run(const KernelContext& context) const override {
-    broadcast_.Run(context.pool(), InputData(context, 0), scale_then_shift_, OutputData(context),
-                   scale_then_shift_ + channels_);
-  }
-
- private:
-  Strides ChannelStrides() const {
-    if (!std::cmp_equal(x_.rank() > 1 ? x_.dim(1) : 1, channels_)) {
-      Fail("the input has shape ", x_.dims(), "; the parameters are for ", channels_, " channels");
-    }
-    Strides strides(x_.rank());
-    if (x_.rank() > 1) strides[1] = 1;
-    return strides;
-  }
-
-  Value x_;
-  size_t channels_;
-  size_t input_count_;
-  Broadcast broadcast_;
-  const float* scale_then_shift_ = nullptr;
-};
-
 }  // namespace
 
 Status CheckUnary(Node node) {
@@ -168,35 +129,6 @@ std::unique_ptr<Operation> MakeUnary(Node node, const Settings& settings) {
 
 std::unique_ptr<Operation> MakeBinary(Node node, const Settings& settings) {
   return std::make_unique<Binary>(Chain(node), settings);
-}
-
-Status CheckBatchNorm(Node node) {
-  bool trains = node.IntAttr("training_mode", 0) != 0;
-  for (size_t i = 1; i < node.output_count(); ++i) trains = trains || node.Output(i);
-  if (trains) return Refuse("it is in training mode; only inference is implemented");
-  if (node.IntAttr("spatial", 1) != 1) return Refuse("spatial is ", node.IntAttr("spatial"), "; only 1 is implemented");
-  for (size_t i = 1; i <= 4; ++i) {
-    const Value parameter = node.Input(i);
-    if (!parameter.is_constant())
-      return Refuse("input ", i, " is computed at run time; only constants are implemented");
-    if (parameter.rank() != 1 || parameter.dims() != node.Input(1).dims()) {
-      return Refuse("input ", i, " has shape ", parameter.dims(), "; wanted one value for each channel");
-    }
-  }
-  return Ok();
-}
-
-void CompileBatchNorm(Node node, const Settings& /*settings*/, const Writer& writer) {
-  const Chain chain(node);
-  const size_t channels = chain.head.Input(1).size();
-  writer.RequestConstant(ChannelAffineKey(chain.affine), 2 * channels * sizeof(float), [&](void* memory) {
-    const ChannelAffine affine(chain.affine, channels);
-    std::ranges::copy(affine.shift, std::ranges::copy(affine.scale, static_cast<float*>(memory)).out);
-  });
-}
-
-std::unique_ptr<Operation> MakeBatchNorm(Node node, const Settings& settings) {
-  return std::make_unique<BatchNorm>(Chain(node), settings);
 }
 
 }  // namespace mortise::aicore

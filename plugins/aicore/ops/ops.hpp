@@ -1,5 +1,5 @@
 // The parts of the rows in the store's table.
-// Except for the quantised operators, a check is asked only of nodes whose operands are float32.
+// Except for Cast and the quantised operators, a check is asked only of nodes whose operands are float32.
 #pragma once
 
 #include "operation.hpp"
@@ -17,6 +17,9 @@ Compile CompileBatchNorm;
 Factory MakeBatchNorm;
 
 Factory MakeBinary;
+
+Check CheckCast;
+Factory MakeCast;
 
 Factory MakeConcat;
 

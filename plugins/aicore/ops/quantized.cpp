@@ -51,7 +51,7 @@ class DynamicQuantize final : public Operation {
   void Run(const KernelContext& context) const override {
     const float* x = InputData(context, 0);
     const auto [low, high] = ExtremesOf(context, x);
-    const float scale = (high - low) / 255;
+    const float scale = high == low ? 1 : (high - low) / 255;
     const float zero = std::nearbyint(-low / scale);
     const auto zero_point = static_cast<uint8_t>(zero > 0 ? std::min(zero, 255.0F) : 0);
     if (context.HasOutput(1)) *OutputData(context, 1) = scale;

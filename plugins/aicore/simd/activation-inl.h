@@ -13,11 +13,6 @@ HWY_INLINE Vector HardSigmoid(Vector x, float alpha, float beta) {
   return Clamp(hn::MulAdd(x, Splat(alpha), Splat(beta)), Splat(0), Splat(1));
 }
 
-HWY_INLINE Vector Gelu(Vector x) {
-  const Vector erf = Erf(hn::Mul(x, Splat(std::numbers::sqrt2_v<float> / 2)));
-  return hn::Mul(x, hn::MulAdd(erf, Splat(0.5F), Splat(0.5F)));
-}
-
 // (1 + tanh(u)) / 2 is sigmoid(2u).
 HWY_INLINE Vector GeluTanh(Vector x) {
   constexpr float kScale = 2 * std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
@@ -53,7 +48,7 @@ inline void ActivateRows(const Activation& activation, const float* from, float*
     case kErf:
       return map([](Vector x) { return Erf(x); });
     case kGelu:
-      return map([](Vector x) { return Gelu(x); });
+      return map([](Vector x) { return hn::Mul(x, NormalCdf(x)); });
     case kGeluTanh:
       return map([](Vector x) { return GeluTanh(x); });
     case kHardSigmoid:

@@ -11,6 +11,7 @@
 #include "simd/activation-inl.h"
 #include "simd/copy-inl.h"
 #include "simd/depthwise-inl.h"
+#include "simd/narrow-inl.h"
 #include "simd/row_product-inl.h"
 #include "simd/rows-inl.h"
 #include "simd/tile-inl.h"
@@ -33,6 +34,7 @@ HWY_EXPORT(CopyStrided);
 HWY_EXPORT(DequantizeRow);
 HWY_EXPORT(FiltersToPoints);
 HWY_EXPORT(MultiplyInBlocks);
+HWY_EXPORT(NarrowRow);
 HWY_EXPORT(PackPanels);
 HWY_EXPORT(PatchToPoints);
 HWY_EXPORT(PointsToTile);
@@ -45,6 +47,8 @@ HWY_EXPORT(RowSoftmax);
 HWY_EXPORT(SlideAlong);
 HWY_EXPORT(StandardizeRow);
 HWY_EXPORT(ThisTarget);
+HWY_EXPORT(WeightedPeak);
+HWY_EXPORT(WidenRow);
 
 namespace {
 
@@ -100,6 +104,14 @@ void MultiplyRow(const float* a, const StridedMatrix& b, float* c) { HWY_DYNAMIC
 size_t PanelWidth() { return HWY_DYNAMIC_DISPATCH(ThisTarget)().panel_width; }
 size_t VectorWidth() { return HWY_DYNAMIC_DISPATCH(ThisTarget)().lanes; }
 
+void WidenFloats(NarrowType type, const uint16_t* x, float* y, size_t count) {
+  HWY_DYNAMIC_DISPATCH(WidenRow)(type, x, y, count);
+}
+
+void NarrowFloats(NarrowType type, const float* x, uint16_t* y, size_t count) {
+  HWY_DYNAMIC_DISPATCH(NarrowRow)(type, x, y, count);
+}
+
 Extremes FindExtremes(const float* x, size_t count) { return HWY_DYNAMIC_DISPATCH(RowExtremes)(x, count); }
 void Quantize(const float* x, Grid grid, uint8_t* y, size_t count) {
   HWY_DYNAMIC_DISPATCH(QuantizeRow)(x, grid, y, count);
@@ -135,6 +147,10 @@ void SlideAlongLine(const Window& window, const Slide& slide, size_t line, float
 void TransformPatch(size_t side, const float* const* pixels, size_t channels, float* points, size_t point_stride) {
   HWY_DYNAMIC_DISPATCH(PatchToPoints)(side, pixels, channels, points, point_stride);
 }
+float PeakOfPixels(const float* const* pixels, size_t count, const float* gains, size_t channels) {
+  return HWY_DYNAMIC_DISPATCH(WeightedPeak)(pixels, count, gains, channels);
+}
+
 void TransformFilters(size_t side, const float* const* taps, size_t count, float* points, size_t point_stride) {
   HWY_DYNAMIC_DISPATCH(FiltersToPoints)(side, taps, count, points, point_stride);
 }

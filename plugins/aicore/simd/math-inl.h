@@ -57,6 +57,16 @@ HWY_INLINE Vector TimesSigmoid(Vector factor, Vector x) {
   return hn::Div(factor, hn::MulAdd(fraction, power, Splat(1)));
 }
 
+// The normal distribution function, (1 + erf(x / sqrt 2)) / 2. That sum would cancel for negative x, so this is a
+// minimax fit of the logarithm of the lower tail: within 1e-7 of it, and within a thousandth of its size down to -5.
+HWY_INLINE Vector NormalCdf(Vector x) {
+  const Vector distance = Clamp(hn::Abs(x), Splat(0), Splat(13.5F));
+  const Vector tail =
+      ExpOfNegative(Polynomial(distance, -0.693147181F, -0.79789001F, -0.318247178F, -0.0365700846F, 0.00518518192F,
+                               -0.0003274218F, -3.13702198e-05F, 7.01953664e-06F, -3.34015512e-07F));
+  return hn::IfThenElse(hn::Lt(x, Splat(0)), tail, hn::Sub(Splat(1), tail));
+}
+
 // A minimax fit of erf(x) / x on [0, 4], by a ratio of polynomials in x^2. Beyond that, erf rounds to 1.
 HWY_INLINE Vector Erf(Vector x) {
   const Vector square = hn::Mul(x, x);

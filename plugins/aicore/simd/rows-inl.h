@@ -126,36 +126,75 @@ inline void ColumnSoftmax(const float* x, float* y, size_t rows, size_t columns,
   }
 }
 
+// For the rare sums that leave the range of float32.
+inline double MeanInDouble(const float* x, size_t count, size_t stride) {
+  double sum = 0;
+  for (size_t i = 0; i < count; ++i) sum += x[i * stride];
+  return sum / static_cast<double>(count);
+}
+
 inline float RowMean(const float* x, size_t count) {
-  return SumAlong(count, [=](size_t i, size_t lanes) { return Read(x + i, lanes); }) / static_cast<float>(count);
+  const float sum = SumAlong(count, [=](size_t i, size_t lanes) { return Read(x + i, lanes); });
+  return std::isfinite(sum) ? sum / static_cast<float>(count) : static_cast<float>(MeanInDouble(x, count, 1));
 }
 
 // In bands of rows, so that memory is read in order and neighbouring sums do not wait for each other.
 inline void ColumnMeans(const float* x, float* y, size_t rows, size_t columns, size_t row_stride) {
   const auto band = std::max<size_t>(static_cast<size_t>(std::sqrt(rows)), 1);
   std::fill_n(y, columns, 0.0F);
-  for (size_t first = 0; first < rows; first += band, x += band * row_stride) {
+  for (size_t first = 0; first < rows; first += band) {
+    const float* const top = x + first * row_stride;
     ForEachVector(columns, [=, count = std::min(band, rows - first)](size_t column, size_t lanes) {
-      const Vector sum = SumDown(count, [=](size_t row) { return Read(x + row * row_stride + column, lanes); });
+      const Vector sum = SumDown(count, [=](size_t row) { return Read(top + row * row_stride + column, lanes); });
       Write(hn::Add(sum, Read(y + column, lanes)), y + column, lanes);
     });
   }
   const auto count = static_cast<float>(rows);
   CombineRows(Arithmetic::kDiv, {y}, {&count, true}, {}, y, columns, 1);
+  for (size_t column = 0; column < columns; ++column) {
+    if (!std::isfinite(y[column])) y[column] = static_cast<float>(MeanInDouble(x + column, rows, row_stride));
+  }
 }
 
-// Two passes, because the mean of squares less the squared mean cancels when the mean is large.
+inline Moments StandardizeInDouble(const float* x, const float* scale, Row bias, float epsilon, float* y,
+                                   size_t count) {
+  const double mean = MeanInDouble(x, count, 1);
+  double squares = 0;
+  for (size_t i = 0; i < count; ++i) squares += (x[i] - mean) * (x[i] - mean);
+  const double inverse = 1 / std::sqrt(squares / static_cast<double>(count) + epsilon);
+  for (size_t i = 0; i < count; ++i) {
+    y[i] = static_cast<float>((x[i] - mean) * inverse * scale[i] + bias.data[bias.repeats ? 0 : i]);
+  }
+  return {static_cast<float>(mean), static_cast<float>(inverse)};
+}
+
+// The corrected two-pass algorithm. The first mean is off by a few roundings of the elements, which is all of the
+// deviation if they are nearly equal. The differences from it are then exact, and their own mean is the correction.
 inline Moments StandardizeRow(const float* x, const float* scale, Row bias, float epsilon, float* y, size_t count) {
-  const float mean = RowMean(x, count);
-  const auto centred = [=](size_t i, size_t lanes) { return hn::Sub(Read(x + i, lanes), Splat(mean)); };
+  const auto size = static_cast<float>(count);
+  const float rough_mean = RowMean(x, count);
+  const auto difference = [=](size_t i, size_t lanes) { return hn::Sub(Read(x + i, lanes), Splat(rough_mean)); };
+  const double mean = rough_mean + SumAlong(count, difference) / static_cast<double>(count);
+  // It is subtracted as two floats, which hold twice the digits of one.
+  const auto head = static_cast<float>(mean);
+  const auto tail = static_cast<float>(mean - head);
+  const auto centred = [=](size_t i, size_t lanes) {
+    return hn::Sub(hn::Sub(Read(x + i, lanes), Splat(head)), Splat(tail));
+  };
   const float squares =
       SumAlong(count, [=](size_t i, size_t lanes) { return hn::Mul(centred(i, lanes), centred(i, lanes)); });
-  const float inverse = 1 / std::sqrt(squares / static_cast<float>(count) + epsilon);
+  const float variance = squares / size + epsilon;
+  // Below this, squares that have underflowed would count.
+  constexpr float kSmallestVariance = 1e-30F;
+  if (!std::isfinite(variance) || variance < kSmallestVariance)
+    return StandardizeInDouble(x, scale, bias, epsilon, y, count);
+
+  const float inverse = 1 / std::sqrt(variance);
   ForEachVector(count, [=](size_t i, size_t lanes) {
     const Vector standard = hn::Mul(centred(i, lanes), Splat(inverse));
     Write(hn::MulAdd(standard, Read(scale + i, lanes), ReadRow(bias, i, lanes)), y + i, lanes);
   });
-  return {mean, inverse};
+  return {head, inverse};
 }
 
 }  // namespace mortise::aicore::HWY_NAMESPACE

@@ -129,6 +129,31 @@ inline void PatchToPoints(size_t side, const float* const* pixels, size_t channe
                                                                                        point_stride);
 }
 
+inline float WeightedPeak(const float* const* pixels, size_t count, const float* gains, size_t channels) {
+  Vector peak = Splat(0);
+  size_t i = 0;
+  const auto include = [&](Vector largest, size_t at, size_t lanes) {
+    peak = hn::Max(peak, gains != nullptr ? hn::Mul(largest, Read(gains + at, lanes)) : largest);
+  };
+  for (; i + kPanelWidth <= channels; i += kPanelWidth) {
+    Vector largest[kPanelVectors];
+    MORTISE_UNROLLED for (Vector& each : largest) each = Splat(0);
+    for (size_t pixel = 0; pixel < count; ++pixel) {
+      MORTISE_UNROLLED for (size_t v = 0; v < kPanelVectors; ++v) {
+        largest[v] = hn::Max(largest[v], hn::Abs(Read(pixels[pixel] + i + v * kLanes)));
+      }
+    }
+    MORTISE_UNROLLED for (size_t v = 0; v < kPanelVectors; ++v) include(largest[v], i + v * kLanes, kLanes);
+  }
+  for (; i < channels; i += kLanes) {
+    Vector largest = Splat(0);
+    for (size_t pixel = 0; pixel < count; ++pixel)
+      largest = hn::Max(largest, hn::Abs(Read(pixels[pixel] + i, channels - i)));
+    include(largest, i, channels - i);
+  }
+  return hn::ReduceMax(kFloats, peak);
+}
+
 inline void FiltersToPoints(size_t side, const float* const* taps, size_t count, float* points, size_t point_stride) {
   (side == 2 ? ToPoints<3, 4, TwoOutputs::Filter> : ToPoints<3, 6, FourOutputs::Filter>)(taps, count, points,
                                                                                          point_stride);

@@ -12,7 +12,9 @@ constexpr size_t PatchPoints(size_t side) { return (side + 2) * (side + 2); }
 
 // `pixels` points to the channels of each point, row by row. The results go to rows that are `point_stride` apart.
 void TransformPatch(size_t side, const float* const* pixels, size_t channels, float* points, size_t point_stride);
-// Likewise for the nine taps of `count` filters.
+// The largest magnitude in `count` pixels, each channel times its gain. `gains` may be null, for 1. NaN may be missed.
+float PeakOfPixels(const float* const* pixels, size_t count, const float* gains, size_t channels);
+// TransformPatch for the nine taps of `count` filters.
 void TransformFilters(size_t side, const float* const* taps, size_t count, float* points, size_t point_stride);
 
 struct OutputTile {
@@ -27,7 +29,7 @@ struct OutputTile {
   float high;
 };
 
-// False if a sum was not finite. The transforms spread such a value over the tile, so it is then wrong.
+// False if a sum was not finite.
 bool TransformProducts(size_t side, const float* points, size_t point_stride, const OutputTile& tile);
 
 }  // namespace mortise::aicore

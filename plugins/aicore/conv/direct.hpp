@@ -1,0 +1,26 @@
+// A 3x3 convolution by its definition, at a few scattered pixels: those that Winograd's algorithm would get wrong.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "conv/algorithm.hpp"
+
+namespace mortise::aicore {
+
+struct DirectPixel {
+  std::array<const float*, 9> taps;  // The channels under each.
+  size_t offset;                     // Of its channels in the destination.
+};
+
+// The most pixels for one call, given so many floats of scratch memory for each input and for each output channel.
+size_t DirectPixelsAtOnce(size_t floats_per_channel);
+// The least that will do.
+inline constexpr size_t kLeastDirectScratch = 160;
+
+// The filters are the left side of a matrix product, which is read in place. So it needs ONNX's weights, and no second
+// packed copy of them.
+void ConvolveDirectly(ThreadPool pool, const Team& team, const FilterShape& filters, const ConvOperands& operands,
+                      std::span<const DirectPixel> pixels, float* input_scratch, float* output_scratch);
+
+}  // namespace mortise::aicore
