@@ -6,6 +6,7 @@
 namespace mortise::aicpu {
 
 using KernelFunction = void(const KernelContext& context);
+using RandomKernelFunction = void(const KernelContext& context, uint64_t launch);
 using CheckFunction = Status(Node node);
 using PlanFunction = void(StoreSession& session, Node node, const RunningParam& param);
 
@@ -27,7 +28,7 @@ KernelFunction RotaryEmbedding;
 // generators/patterns.cpp
 KernelFunction Range, EyeLike, OneHot;
 // generators/random.cpp
-KernelFunction RandomUniform, RandomNormal, Bernoulli, Multinomial, Dropout;
+RandomKernelFunction RandomUniform, RandomNormal, Bernoulli, Multinomial, Dropout;
 // image/affine_grid.cpp
 KernelFunction AffineGrid;
 // image/grid_sample.cpp

@@ -3,6 +3,7 @@
 // An operator with no row here is control flow, works on sequences or optionals, or is an ONNX function whose body
 // the host runs in its place.
 #include "common/convert.hpp"
+#include "generators/session.hpp"
 #include "kernels.hpp"
 #include "mortise/plugin.hpp"
 
@@ -48,7 +49,6 @@ struct Row {
   int since = 1;
   CheckFunction* check = CheckTensors;
   PlanFunction* plan = nullptr;
-  bool is_random = false;
 };
 
 constexpr Row kRows[] = {
@@ -66,7 +66,6 @@ constexpr Row kRows[] = {
     {"Atanh", Atanh},
     {"AveragePool", AveragePool},
     {"BatchNormalization", BatchNormalization},
-    {.op_type = "Bernoulli", .kernel = Bernoulli, .is_random = true},
     {"BitCast", BitCast},
     {"BitShift", BitShift},
     {"BitwiseAnd", BitwiseAnd},
@@ -96,7 +95,6 @@ constexpr Row kRows[] = {
     {"Det", Det},
     {"DFT", DFT},
     {"Div", Div},
-    {.op_type = "Dropout", .kernel = Dropout, .is_random = true},
     {.op_type = "Einsum", .kernel = Einsum, .check = CheckAllGiven},
     {"Elu", Elu},
     {"Equal", Equal},
@@ -149,7 +147,6 @@ constexpr Row kRows[] = {
     {"Mish", Mish},
     {"Mod", Mod},
     {"Mul", Mul},
-    {.op_type = "Multinomial", .kernel = Multinomial, .is_random = true},
     {"Neg", Neg},
     {"NegativeLogLikelihoodLoss", NegativeLogLikelihoodLoss},
     {"NonMaxSuppression", NonMaxSuppression},
@@ -163,10 +160,6 @@ constexpr Row kRows[] = {
     {"QLinearConv", QLinearConv},
     {"QLinearMatMul", QLinearMatMul},
     {"QuantizeLinear", QuantizeLinear},
-    {.op_type = "RandomNormal", .kernel = RandomNormal, .is_random = true},
-    {.op_type = "RandomNormalLike", .kernel = RandomNormal, .is_random = true},
-    {.op_type = "RandomUniform", .kernel = RandomUniform, .is_random = true},
-    {.op_type = "RandomUniformLike", .kernel = RandomUniform, .is_random = true},
     {"Range", Range},
     {"Reciprocal", Reciprocal},
     {"ReduceL1", ReduceL1},
@@ -230,12 +223,32 @@ constexpr Row kRows[] = {
     {"Xor", Xor},
 };
 
+constexpr std::pair<const char*, RandomKernelFunction*> kRandomRows[] = {
+    {"Bernoulli", Bernoulli},
+    {"Dropout", Dropout},
+    {"Multinomial", Multinomial},
+    {"RandomNormal", RandomNormal},
+    {"RandomNormalLike", RandomNormal},
+    {"RandomUniform", RandomUniform},
+    {"RandomUniformLike", RandomUniform},
+};
+
+Op::Prepare CountingLaunches(RandomKernelFunction* kernel) {
+  return [kernel](const KernelSetup& setup) -> Kernel {
+    std::atomic<uint64_t>& launches = static_cast<Session&>(setup.session).LaunchesOf(setup.node);
+    return [kernel, &launches](const KernelContext& context) { kernel(context, launches++); };
+  };
+}
+
 std::vector<Op> Ops() {
   std::vector<Op> ops;
   for (const Row& row : kRows) {
     Op& op = ops.emplace_back(row.op_type, row.check, Kernel(row.kernel));
     op.Versions(row.since, kNewestOpset).AllAttributes().Plan(row.plan);
-    if (row.is_random) op.NeverFold();
+  }
+  for (const auto& [op_type, kernel] : kRandomRows) {
+    ops.emplace_back(op_type, CheckTensors, CountingLaunches(kernel));
+    ops.back().Versions(1, kNewestOpset).AllAttributes().NeverFold();
   }
   ops.emplace_back(MORTISE_TRANS_DATA, CheckTransData, Kernel(TransData));
   ops.back().Domain(MORTISE_DOMAIN).Attributes({"src_format", "dst_format"}).Plan(PlanTransData);
@@ -245,8 +258,17 @@ std::vector<Op> Ops() {
 class AiCpuStore final : public KernelStore {
  public:
   AiCpuStore()
-      : KernelStore({.name = "aicpu", .version = MORTISE_VERSION, .compatibility_key = "1", .is_reference = true},
+      : KernelStore({.name = "aicpu",
+                     .version = MORTISE_VERSION,
+                     .compatibility_key = "1",
+                     .is_reference = true,
+                     .prefers_float32 = true},
                     Ops(), kCost) {}
+
+  Status CreateSession(const Options& options, std::unique_ptr<StoreSession>& session) override {
+    session = std::make_unique<Session>(options);
+    return Ok();
+  }
 };
 
 }  // namespace

@@ -77,7 +77,7 @@ void Gelu(const KernelContext& context) {
   using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
   enum class Approximation { kNone, kTanh };
   if (Choice<Approximation>(context.node(), "approximate", {"none", "tanh"}) == Approximation::kNone) {
-    MapFloats(context, []<class T>(T x) { return x / 2 * (1 + std::erf(x / T(sqrt2))); });
+    MapFloats(context, []<class T>(T x) { return x / 2 * std::erfc(-x / T(sqrt2)); });
   } else {
     MapFloats(context, []<class T>(T x) {
       return x / 2 * (1 + std::tanh(T(sqrt2 * inv_sqrtpi) * (x + T(0.044715) * x * x * x)));

@@ -1,4 +1,4 @@
-// Random operators. A kernel keeps no state, so a node with a seed gives the same numbers at every launch.
+// Random operators.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -15,7 +15,8 @@ namespace {
 // The standard fixes the engine's numbers but not its distributions', so those are written out.
 class Generator {
  public:
-  explicit Generator(Node node) : engine_(Seed(node.Attr("seed"))) {}
+  // `launch` counts the earlier launches of the node, so that a seed starts a sequence rather than repeat one draw.
+  Generator(Node node, uint64_t launch) : engine_(Seed(node.Attr("seed"), launch)) {}
 
   // From 0 up to, but without, 1. With fewer bits it stays below 1 in a narrower type.
   double Uniform(int bits = 53) { return std::ldexp(static_cast<double>(engine_() >> (64 - bits)), -bits); }
@@ -26,8 +27,10 @@ class Generator {
   }
 
  private:
-  static uint64_t Seed(Value given) {
-    if (given) return std::bit_cast<uint64_t>(Scalar<double>(given, "seed"));
+  static uint64_t Seed(Value given, uint64_t launch) {
+    // An odd step with no pattern in its bits, so that the launches of neighbouring seeds do not meet.
+    constexpr uint64_t kStep = 0x9e3779b97f4a7c15;
+    if (given) return std::bit_cast<uint64_t>(Scalar<double>(given, "seed")) + launch * kStep;
     std::random_device device;
     const uint64_t high = device();
     return high << 32 | device();
@@ -44,8 +47,8 @@ int SignificandBits(DataType type) {
 
 }  // namespace
 
-void RandomUniform(const KernelContext& context) {
-  Generator generator(context.node());
+void RandomUniform(const KernelContext& context, uint64_t launch) {
+  Generator generator(context.node(), launch);
   const double low = context.node().FloatAttr("low");
   const double high = context.node().FloatAttr("high");
   const MutableValue output = context.Output(0);
@@ -53,28 +56,28 @@ void RandomUniform(const KernelContext& context) {
     y = low + (high - low) * generator.Uniform(SignificandBits(output.type()));
 }
 
-void RandomNormal(const KernelContext& context) {
-  Generator generator(context.node());
+void RandomNormal(const KernelContext& context, uint64_t launch) {
+  Generator generator(context.node(), launch);
   const double mean = context.node().FloatAttr("mean");
   const double scale = context.node().FloatAttr("scale");
   for (double& y : OutputElements<double>(context.Output(0))) y = mean + scale * generator.Normal();
 }
 
-void Bernoulli(const KernelContext& context) {
-  Generator generator(context.node());
+void Bernoulli(const KernelContext& context, uint64_t launch) {
+  Generator generator(context.node(), launch);
   const Elements<double> probability(context.Input(0));
   const OutputElements<Bool> y(context.Output(0, context.Input(0).dims()));
   for (int64_t i = 0; i < y.size(); ++i) y[i] = generator.Uniform() < probability[i];
 }
 
-void Multinomial(const KernelContext& context) {
+void Multinomial(const KernelContext& context, uint64_t launch) {
   const Value input = context.Input(0);
   ExpectRank(input, "the input", 2);
   const int64_t classes = input.dim(1);
   const int64_t samples = context.node().IntAttr("sample_size");
   ExpectPositive(classes, "the number of classes");
   ExpectPositive(samples, "sample_size");
-  Generator generator(context.node());
+  Generator generator(context.node(), launch);
   const Elements<double> logits(input);
   const OutputElements<int64_t> y(context.Output(0, Ints{input.dim(0), samples}));
   std::vector<double> bounds(classes);
@@ -91,7 +94,7 @@ void Multinomial(const KernelContext& context) {
 }
 
 // Only the training_mode input, from opset 12 on, makes it drop anything.
-void Dropout(const KernelContext& context) {
+void Dropout(const KernelContext& context, uint64_t launch) {
   const Dims dims = context.Input(0).dims();
   const OutputElements<Bool> mask(context.Output(1, dims));
   if (!Scalar<Bool>(context.Input(2), "training_mode", false)) {
@@ -100,7 +103,7 @@ void Dropout(const KernelContext& context) {
   }
   const auto ratio = Scalar<double>(context.Input(1), "ratio", 0.5);
   if (std::isnan(ratio) || ratio < 0 || ratio >= 1) Fail("ratio is ", ratio, "; wanted at least 0 and less than 1");
-  Generator generator(context.node());
+  Generator generator(context.node(), launch);
   const Elements<double> x(context.Input(0));
   const OutputElements<double> y(context.Output(0, dims));
   for (int64_t i = 0; i < y.size(); ++i) {

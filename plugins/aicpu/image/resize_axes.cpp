@@ -70,6 +70,7 @@ Alignment AlignmentOf(Node node) {
 double ResizedAxis::Locate(int64_t pixel, Alignment alignment) const {
   const auto x = static_cast<double>(pixel);
   const auto input = static_cast<double>(input_size);
+  const auto last = static_cast<double>(size - 1);
   const double center = (x + 0.5) * input / extent;
   switch (alignment) {
     case Alignment::kAsymmetric:
@@ -83,11 +84,11 @@ double ResizedAxis::Locate(int64_t pixel, Alignment alignment) const {
     case Alignment::kTfHalfPixel:
       return center;
     case Alignment::kCorners:
-      return size > 1 ? x * (input - 1) / (extent - 1) : 0;
+      return size > 1 ? x * (input - 1) / last : 0;
     case Alignment::kCrop:
       break;
   }
-  return std::lerp(crop_start, crop_end, size > 1 ? x / (extent - 1) : 0.5) * (input - 1);
+  return std::lerp(crop_start, crop_end, size > 1 ? x / last : 0.5) * (input - 1);
 }
 
 std::vector<ResizedAxis> ResizedAxes(const KernelContext& context) {

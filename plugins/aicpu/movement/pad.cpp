@@ -10,6 +10,9 @@ namespace {
 
 enum class Mode { kConstant, kReflect, kEdge, kWrap };
 
+// Sums of a few of them do not overflow.
+constexpr int64_t kLargestPad = int64_t{1} << 60;
+
 int64_t PaddingSource(int64_t position, int64_t size, Mode mode) {
   if (position >= 0 && position < size) return position;
   if (mode == Mode::kConstant) return kNowhere;
@@ -62,7 +65,8 @@ void Pad(const KernelContext& context) {
     const int64_t after = pads[std::ssize(axes) + i];
     before[axis] = pads[i];
     dims[axis] += pads[i] + after;
-    if (std::min(pads[i], after) < -input.dim(axis) || dims[axis] < 0) {
+    // A crop may reach past the far end of the axis, into the padding there.
+    if (std::min(pads[i], after) < -kLargestPad || std::max(pads[i], after) > kLargestPad || dims[axis] < 0) {
       Fail("pads of ", pads[i], " and ", after, " do not fit an axis of size ", input.dim(axis));
     }
   }

@@ -61,10 +61,12 @@ void Softmax(const KernelContext& context) {
 
 void LogSoftmax(const KernelContext& context) {
   MapLanes(context, SoftmaxLanes(context), []<class T>(Lane<const T> x, Lane<T> y) {
-    const T largest = x[PositionOfLargest(x)];
-    double sum = 0;
-    for (int64_t i = 0; i < x.size; ++i) sum += std::exp(x[i] - largest);
-    const auto log_sum = static_cast<T>(std::log(sum));
+    const int64_t best = PositionOfLargest(x);
+    const T largest = x[best];
+    // The largest term is 1, and adding the others to it would round the small ones away.
+    double others = 0;
+    for (int64_t i = 0; i < x.size; ++i) others += i == best ? std::expm1(x[i] - largest) : std::exp(x[i] - largest);
+    const auto log_sum = static_cast<T>(std::log1p(others));
     for (int64_t i = 0; i < x.size; ++i) y[i] = x[i] - largest - log_sum;
   });
 }

@@ -75,7 +75,9 @@ void QuantizeLinear(const KernelContext& context) {
                                  {.saturate = node.IntAttr("saturate", 1) != 0});
   Parameters(context).ForEach(context.pool(), [&](int64_t i, double scale, double zero_point) {
     const double steps = RoundTo(precision, RoundTo(precision, x[i]) / RoundTo(precision, scale));
-    y[i] = std::clamp((is_integer ? std::rint(steps) : steps) + zero_point, lowest, highest);
+    // No integer stands for NaN. The zero point, which stands for 0, does the least harm.
+    const double rounded = !is_integer ? steps : std::isnan(steps) ? 0 : std::rint(steps);
+    y[i] = std::clamp(rounded + zero_point, lowest, highest);
   });
 }
 

@@ -119,29 +119,23 @@ void Col2Im(const KernelContext& context) {
   });
 }
 
-// As in ONNX's own test case, indices count in the image that the window covers, and output_shape only extends it.
+// The indices are positions in the flattened output, as MaxPool's are in its input.
 void MaxUnpool(const KernelContext& context) {
   const Value input = context.Input(0);
   ExpectMinRank(input, "X", 3);
   ExpectDims(context.Input(1), "I", input.dims());
   ExpectSize(context.Input(2), "output_shape", input.rank());
-  const Window window =
-      CoveringWindow(context.node(), input.dims().subspan(2), context.node().IntsAttr("kernel_shape"));
-  const Ints covered = ImageDims(input.dim(0), input.dim(1), window);
-  const Ints dims = context.Input(2) ? ReadInts(context.Input(2)) : covered;
-  const Ints strides = RowMajorStrides(dims);
-  Walk walk;
-  for (size_t axis = 0; axis < dims.size(); ++axis) {
-    if (dims[axis] < covered[axis]) Fail("output_shape is ", dims, "; wanted at least ", covered);
-    walk.AddAxis(covered[axis], {strides[axis]});
-  }
+  const auto covered = [&] {
+    const Dims kernel = context.node().IntsAttr("kernel_shape");
+    return ImageDims(input.dim(0), input.dim(1), CoveringWindow(context.node(), input.dims().subspan(2), kernel));
+  };
   const Cells x(input);
   const Elements<int64_t> indices(context.Input(1));
-  OutputCells output(context, 0, dims);
+  OutputCells output(context, 0, context.Input(2) ? ReadInts(context.Input(2)) : covered());
   output.Clear();
   for (int64_t i = 0; i < indices.size(); ++i) {
-    if (indices[i] < 0 || indices[i] >= walk.size()) FailIndex(indices[i], walk.size());
-    output.Copy(walk.At(indices[i])[0], x.at(i));
+    if (indices[i] < 0 || indices[i] >= output.size()) FailIndex(indices[i], output.size());
+    output.Copy(indices[i], x.at(i));
   }
   output.Finish();
 }
