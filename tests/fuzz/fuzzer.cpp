@@ -1,6 +1,5 @@
 // What libFuzzer calls. One program has all the targets, and `--target=NAME` picks one.
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 #include <iostream>
 #include <new>
@@ -35,21 +34,6 @@ std::string Mutate(std::string_view input, std::minstd_rand& random) {
   return sized.bytes() + std::string(input.substr(sizeof size + size));
 }
 
-// libonnx is prebuilt, so libFuzzer sees no coverage inside it. The words with which a shape rule refuses a node tell
-// which of its branches was taken, and so stand in.
-[[gnu::section("__libfuzzer_extra_counters"), gnu::used]] uint8_t refusal_counters[8192];
-
-void CountShapeRuleRefusal(std::string_view refusal) {
-  const size_t end_of_type = refusal.find("): its inputs are ");
-  const size_t start_of_type = refusal.rfind('(', end_of_type);
-  const size_t start_of_reason = refusal.find(": ", end_of_type + 2);
-  if (std::max({end_of_type, start_of_type, start_of_reason}) == std::string_view::npos) return;
-  std::string words(refusal.substr(start_of_type, end_of_type - start_of_type));
-  words += refusal.substr(start_of_reason, 32);
-  std::erase_if(words, [](unsigned char letter) { return std::isalpha(letter) == 0; });
-  refusal_counters[std::hash<std::string>()(words) % std::size(refusal_counters)] = 1;
-}
-
 }  // namespace
 
 // ASan's own operator new ends the process where the real one throws, and the way out of memory is to be tested too.
@@ -80,7 +64,7 @@ int LLVMFuzzerInitialize(const int* argc, char*** argv) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  CountShapeRuleRefusal(RefusalOf(*chosen, View(data, size)));
+  RefusalOf(*chosen, View(data, size));
   return 0;
 }
 

@@ -1,6 +1,7 @@
 """Writes the fuzzers' first inputs to FOLDER/TARGET: whatever our own tests give to the mortise command."""
 
 import hashlib
+import importlib
 import struct
 import sys
 from itertools import pairwise
@@ -52,9 +53,11 @@ def main(folder):
     # Some files are only ever written, so what the tests leave behind counts too.
     left_behind = folder.with_name("seed-tests")
     pytest.main(["-q", "--tb=line", f"--basetemp={left_behind}", *(str(TESTS / source) for source in SOURCES)])
-    # tests/onnx runs the standard's cases.
-    standard = Path(onnx.__file__).parent.glob("backend/test/data/node/*/model.onnx")
-    for path in [*left_behind.rglob("*"), *standard]:
+    # tests/onnx runs the standard's cases, which have no files of their own.
+    sys.path.append(str(TESTS / "support"))
+    for case in importlib.import_module("onnx_cases").node_cases():
+        onnx.save(case.model, left_behind / f"{case.name}.onnx")
+    for path in left_behind.rglob("*"):
         if path.is_file():
             save_file(folder, path)
 
