@@ -17,13 +17,15 @@ bool HasNarrowOperand(const Model& model, const Node& node) {
 }
 
 // These are defined by the narrow value's own bits or rounding. A Cast to a wider float loses nothing, so it may as
-// well read the value before it was rounded.
+// well read the value before it was rounded. A test for equality must see both sides rounded, since one may have been:
+// a loop that runs until its carried value stops changing would never end.
 bool DependsOnWidth(const Model& model, const Node& node) {
   if (node.Is("Cast")) {
     const DataType to = model[node.outputs[0]].type.data_type;
     return to != DataType::kFloat32 && to != DataType::kFloat64;
   }
-  return node.Is("BitCast") || node.Is("QuantizeLinear") || (!IsDeterministic(node) && !node.Is("Dropout"));
+  return node.Is("BitCast") || node.Is("Equal") || node.Is("Unique") || node.Is("QuantizeLinear") ||
+         (!IsDeterministic(node) && !node.Is("Dropout"));
 }
 
 // False if the schema forbids float32, or an attribute or a sequence keeps an output narrow.

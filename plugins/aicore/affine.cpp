@@ -42,10 +42,14 @@ bool IsAffineAfter(Node head, Node node, Value x) {
   return constant != x && constant.is_constant() && BroadcastsTo(constant.dims(), per_channel);
 }
 
-bool HasFiniteFactors(Node node) {
-  if (!node.Is("Mul") && !node.Is("Div")) return true;
-  return std::ranges::all_of(ConstantOf(node).elements<float>(),
-                             [&](float number) { return std::isfinite(node.Is("Mul") ? number : 1 / number); });
+double LargestFactor(Node node, size_t channels) {
+  double largest = 0;
+  for (size_t channel = 0; channel < channels; ++channel) {
+    const double factor = std::abs(LineOf(node, channel, /*is_centred=*/false).scale);
+    if (std::isnan(factor)) return factor;
+    largest = std::max(largest, factor);
+  }
+  return largest;
 }
 
 bool NeedsCentring(Node batch_norm) {

@@ -11,8 +11,8 @@ namespace mortise::aicore {
 // Whether `node` does that to `x`, the result of a Conv or a BatchNormalization `head` or of more such nodes after it.
 // Only shapes decide, since a loaded task no longer has the constants.
 bool IsAffineAfter(Node head, Node node, Value x);
-// Whether its factors can be moved into weights, which an infinity would fill with NaN.
-bool HasFiniteFactors(Node node);
+// The largest magnitude by which it multiplies a channel, or NaN if a factor is.
+double LargestFactor(Node node, size_t channels);
 
 // Whether a BatchNormalization has a mean so many deviations from 0 that x * scale + shift would lose its digits.
 bool NeedsCentring(Node batch_norm);

@@ -156,8 +156,16 @@ class Matcher {
   }
 
   void AppendAffine(Node head) {
-    for (Node node = Next(); node && IsAffineAfter(head, node, end_) && HasFiniteFactors(node); node = Next())
+    // The factors are multiplied into the weights, which must stay finite.
+    constexpr double kLargestScale = 0x1p60;
+    const auto channels = static_cast<size_t>(head.Input(1).dim(0));
+    double scale = head.Is("Conv") ? 1 : LargestFactor(head, channels);
+    for (Node node = Next(); node && IsAffineAfter(head, node, end_); node = Next()) {
+      scale *= LargestFactor(node, channels);
+      if (std::isnan(scale) || scale > kLargestScale) return;
+      if (node.Is("BatchNormalization") && NeedsCentring(node)) return;
       Append(node);
+    }
   }
 
   void AppendBias(Node product) {

@@ -54,6 +54,16 @@ def test_norms_that_aicore_lacks_are_not_split_into_a_difference_of_sums(cases, 
     np.testing.assert_allclose(y, (wide - wide.mean(axes, keepdims=True)) / wide.std(axes, keepdims=True), atol=1e-3)
 
 
+@pytest.mark.parametrize("length", [3, 96, 771])
+def test_the_mean_of_equal_numbers_is_that_number(cases, length):
+    levels = cases.array([300]) * f32(1000)
+    rows = np.repeat(levels[:, None], length, 1)
+    cases.output("ReduceMean", cases.input(rows), axes=[1])
+    cases.output("ReduceMean", cases.input(rows.T.copy()), axes=[0])
+    for got, _ in results(cases, 17):
+        np.testing.assert_array_equal(got.ravel(), levels)
+
+
 def test_means_whose_sums_overflow(cases):
     x = cases.input(np.full((2, 40, 40), 3e38, f32))
     for axes in ([1], [2]):
@@ -69,6 +79,16 @@ def test_batch_normalization_with_a_mean_far_from_zero(cases):
     cases.output("Relu", cases.op("BatchNormalization", x, *parameters, epsilon=1e-9))
     for got, wanted in results(cases):
         np.testing.assert_allclose(got, wanted, atol=1e-5)
+
+
+def test_what_would_cancel_or_overflow_is_not_folded_into_weights(cases):
+    mean, identity = f32([1234.567, 0.5]), np.eye(2, dtype=f32)[..., None]
+    x = cases.input((mean[:, None] + cases.array([3, 2, 50]) / 1000).astype(f32))
+    parameters = (cases.constant(f32(each)) for each in ([1, 2], [0, 1], mean, [1e-6, 1]))
+    cases.output("BatchNormalization", cases.op("Conv", x, cases.constant(identity)), *parameters, epsilon=1e-9)
+    tiny = cases.op("Conv", cases.input(cases.array([1, 2, 9]) * f32(1e-30)), cases.constant(identity))
+    cases.output("Mul", cases.op("Mul", tiny, cases.scalar(1e25)), cases.scalar(1e25))
+    cases.check()
 
 
 def windows(x):
@@ -107,6 +127,17 @@ def test_a_large_channel_with_small_weights_hides_no_outlier(cases):
         np.testing.assert_allclose(got, wanted, rtol=1e-5, atol=1e-4)
 
 
+@pytest.mark.parametrize("read", [np.eye(16)[..., None, None], np.array([0, 1, 0])], ids=["one channel", "one column"])
+def test_large_inputs_that_a_filter_skips_do_not_spoil_it(cases, read):
+    x, weights = cases.array([1, 16, 24, 24]), (cases.array([16, 16, 3, 3]) * read).astype(f32)
+    x[0, 0, :, ::2] *= 1e6
+    x[0, 1, 9, 9] = 1e6
+    cases.output("Conv", cases.input(x), cases.constant(weights), pads=[1] * 4)
+    rounding = np.einsum("nchwij,ocij->nohw", abs(windows(x)), abs(weights), optimize=True) * 2**-24
+    for got, wanted in results(cases):
+        assert (abs(got - wanted) <= 256 * rounding).all()
+
+
 def test_tiles_at_risk_keep_their_scale_residual_and_activation(cases):
     x = cases.array([1, 32, 24, 24]) * (cases.rng.random((24, 24)) < 0.1).astype(f32)
     weights = cases.constant(cases.array([20, 32, 3, 3]) / 17)
@@ -134,6 +165,7 @@ def test_sums_of_squares_are_never_negative(cases, mixing):
         (1e-25, 1e25, 1e25, 1),
         (1e-15, 1e15, 1e15, 0.5),
         (1, 1e-30, 1, 1e30),
+        (1, 1e-17, 1, 1e17),
     ],
 )
 def test_attention_overflows_only_where_its_parts_would(cases, queries, size, of_q, of_k, of_scores):

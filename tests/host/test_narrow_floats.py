@@ -145,3 +145,17 @@ def test_diagnostics_raise_no_alarm_over_a_value_that_is_never_rounded(tmp_path)
     report = mortise_json("compare", file, *inputs, "--store", "aicore")
     assert report["first_divergence"] is None
     assert [node["op"] for node in report["nodes"]] == ["Mul", "Div"]
+
+
+@pytest.mark.parametrize("flags", EVERY_WAY)
+def test_a_value_equals_itself_after_a_cast(flags):
+    body = "s = Mul(x, k) m = ReduceMax(s) c = Cast<to = 10>(m) y = Equal(s, c)"
+    model = model_of(body, output="bool[N] y", weights={"k": f16(0.1)})
+    assert run(model, {"x": f16([3, 7])}, *flags)[0].tolist() == [False, True]
+
+
+def test_a_loop_ends_when_its_carried_value_stops_changing():
+    step = "q = Div(x, old) p = Add(old, q) new = Mul(p, half) same = Equal(new, old) more = Not(same)"
+    body = f'y = Loop("", yes, x)<body = b (int64 i, bool c, float16 old) => (bool more, float16 new) {{ {step} }}>'
+    model = model_of(body, "float16 x", "float16 y", weights={"yes": np.array(True), "half": f16(0.5)})
+    assert run(model, {"x": np.array(2, f16)}, "--time-limit", 20)[0] == f16(2**0.5)

@@ -139,3 +139,36 @@ def test_a_seed_starts_a_sequence_that_loops_runs_and_shapes_continue(session, d
     first = draws()
     assert len(set(first)) == 6
     assert draws() == first
+
+
+@pytest.mark.parametrize("opset", [10, 11, 24])
+def test_the_top_zero_of_no_detections_is_empty(session, opset):
+    nodes = "high = Greater(x, t) found = Compress(x, high) k = Shape(found) y, i = TopK(x, k)"
+    opened = session(f"g (float[N] x) => (y, i) {{ {nodes} }}", opset, {"t": f32(0.5)})
+    assert [output.shape for output in opened.run(f32([0.1, 0.2]))] == [(0,), (0,)]
+
+
+@pytest.mark.parametrize("opset", [23, 24, 27])
+@pytest.mark.parametrize("heads", [0, 2])
+def test_attention_takes_its_heads_from_four_dimensions(session, opset, heads):
+    counted = f"Attention<q_num_heads = {heads}, kv_num_heads = {heads}>"
+    opened = session(f"g (float[1,2,3,4] x) => (y, z) {{ y = {counted}(x, x, x) z = Attention(x, x, x) }}", opset)
+    y, z = opened.run(np.random.default_rng(0).standard_normal((1, 2, 3, 4), f32))
+    assert y.shape == (1, 2, 3, 4)
+    np.testing.assert_array_equal(y, z)
+
+
+@pytest.mark.parametrize("delta", [0.0, -0.0, np.nan])
+def test_a_range_with_no_length_is_an_error(session, delta):
+    opened = session("g (float d) => (y) { y = Range(a, b, d) }", weights={"a": f32(0), "b": f32(1)})
+    with pytest.raises(MortiseError, match="delta is 0"):
+        opened.run(np.array(delta, f32))
+
+
+def test_a_one_sided_stft_of_a_complex_signal_is_half_of_the_whole(session):
+    nodes = "half = STFT(x, step, w) whole = STFT<onesided = 0>(x, step, w)"
+    opened = session(
+        f"g (float[1,16,2] x) => (half, whole) {{ {nodes} }}", 17, {"step": np.int64(4), "w": np.ones(8, f32)}
+    )
+    half, whole = opened.run(np.random.default_rng(0).standard_normal((1, 16, 2), f32))
+    np.testing.assert_array_equal(half, whole[:, :, :5])

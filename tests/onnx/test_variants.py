@@ -102,7 +102,7 @@ def test_every_type(op):
                 if error.code != UNSUPPORTED or not MAY_BE_REFUSED.match(label):
                     raise
                 continue
-            if DEPENDS_ON_TYPE.match(op) or (op, dtype) == ("Attention", bool):
+            if DEPENDS_ON_TYPE.match(op) or (op == "Attention" and bool in (dtype, case.inputs[min(names)].dtype)):
                 assert [array.shape for array in got] == [array.shape for array in want], label
             else:
                 assert_close(retyped, got, want, label)

@@ -47,7 +47,9 @@ def read_only(array):
 AFTER_OPSET_27 = {"FLOAT6E2M3", "FLOAT6E3M2"}
 
 
-@pytest.mark.parametrize("name", sorted(set(onnx.TensorProto.DataType.keys()) - {"UNDEFINED", "STRING"} - AFTER_OPSET_27))
+@pytest.mark.parametrize(
+    "name", sorted(set(onnx.TensorProto.DataType.keys()) - {"UNDEFINED", "STRING"} - AFTER_OPSET_27)
+)
 def test_every_data_type_means_the_same_on_both_sides(name):
     dtype = tensor_dtype_to_np_dtype(onnx.TensorProto.DataType.Value(name))
     x = np.array([[1, 1, 0], [0, 1, 1], [1, 0, 1]], np.float32)

@@ -107,7 +107,23 @@ void CorrectEinsum(const Operator& op, const OnnxInferenceInputs& inputs, Shape&
   }
 }
 
+// The rule has checked the axis.
+void CorrectTopZero(const Operator& op, const Shape& input, std::vector<ValueType>& outputs) {
+  const int64_t axis = op.Int("axis", -1);
+  for (ValueType& output : outputs) output.shape.emplace(input).at(axis < 0 ? axis + std::ssize(input) : axis) = 0;
+}
+
 }  // namespace
+
+bool TakesTopZero(const Node& node, const OnnxInferenceInputs& inputs) {
+  const Tensor* k = node.Is("TopK") && inputs.types.size() > 1 ? inputs.data(1) : nullptr;
+  return k != nullptr && k->data_type() == DataType::kInt64 && k->size() == 1 && k->elements<int64_t>()[0] == 0;
+}
+
+bool IsImpliedByShape(const Node& node, std::string_view attribute, const ValueType& first_input) {
+  return attribute.ends_with("_num_heads") && node.Is("Attention") && first_input.shape &&
+         first_input.shape->size() == 4;
+}
 
 void CorrectInferred(const Node& node, const OnnxInferenceInputs& inputs, std::vector<ValueType>& outputs) {
   if (node.Is("Reshape")) CorrectReshape(inputs, outputs[0].shape);
@@ -118,6 +134,7 @@ void CorrectInferred(const Node& node, const OnnxInferenceInputs& inputs, std::v
     CheckKernelFits(*node.op, *input, InputShape(inputs, node.Is("QLinearConv") ? 3 : 1));
   if (node.Is("ConvTranspose")) CorrectTransposedConv(*node.op, *input, output);
   if (node.Is("Resize") || node.Is("Upsample")) CorrectScaled(*node.op, inputs, *input, output);
+  if (TakesTopZero(node, inputs)) CorrectTopZero(*node.op, *input, outputs);
   if (node.Is("Einsum")) CorrectEinsum(*node.op, inputs, output);
 }
 

@@ -2,8 +2,10 @@
 #include <onnx/defs/shape_inference.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.hpp"
+#include "graph/narrow.hpp"
 #include "graph/onnx/corrections.hpp"
 #include "graph/onnx/importer.hpp"
 #include "graph/onnx/operators.hpp"
@@ -22,17 +24,32 @@ void AdaptData(const Node& node, size_t input, const Tensor& tensor, onnx::Tenso
   }
 }
 
+// Others reject a value that their operator allows, and have no equivalent for it. They are not shown that input.
+bool IsHidden(const Node& node, size_t input, const OnnxInferenceInputs& inputs) {
+  // Before opset 11 a negative index gives a row of off values.
+  if (node.Is("OneHot")) return input == 0;
+  return input == 1 && TakesTopZero(node, inputs);
+}
+
+// A one-sided transform of a complex signal is the first half of the whole one.
+void AdaptType(const Node& node, onnx::TypeProto& first) {
+  if (!node.Is("STFT") || first.tensor_type().shape().dim_size() != 3) return;
+  auto& parts = *first.mutable_tensor_type()->mutable_shape()->mutable_dim(2);
+  if (parts.dim_value() == 2) parts.clear_dim_value();
+}
+
 class Context final : public onnx::InferenceContext {
  public:
   Context(const Node& node, const OnnxInferenceInputs& inputs)
       : node_(node), inputs_(inputs), data_(inputs.types.size()), outputs_(node.outputs.size()) {
     types_.reserve(inputs.types.size());
     for (const ValueType* type : inputs.types) types_.push_back(type != nullptr ? ToProto(*type) : onnx::TypeProto());
+    if (!types_.empty()) AdaptType(node, types_[0]);
   }
 
   const onnx::AttributeProto* getAttribute(const std::string& name) const override {
     for (const onnx::AttributeProto& attribute : node_.op->onnx->proto.attribute()) {
-      if (attribute.name() != name) continue;
+      if (attribute.name() != name || (Has(0) && IsImpliedByShape(node_, name, *inputs_.types[0]))) continue;
       // As for the reductions, an empty list of axes is no list.
       return node_.Is("Squeeze") && attribute.ints().empty() ? nullptr : &attribute;
     }
@@ -41,8 +58,7 @@ class Context final : public onnx::InferenceContext {
   size_t getNumInputs() const override { return types_.size(); }
   const onnx::TypeProto* getInputType(size_t index) const override { return Has(index) ? &types_[index] : nullptr; }
   const onnx::TensorProto* getInputData(size_t index) const override {
-    // Before opset 11 a negative index of OneHot gives a row of off values, but the rule rejects it if it sees one.
-    if (!Has(index) || (index == 0 && node_.Is("OneHot"))) return nullptr;
+    if (!Has(index) || IsHidden(node_, index, inputs_)) return nullptr;
     if (!data_[index]) {
       if (const Tensor* tensor = inputs_.data(index)) {
         AdaptData(node_, index, *tensor, data_[index].emplace(ToProto(*tensor)));
@@ -84,10 +100,25 @@ bool MustWaitForShapes(const Node& node, const OnnxInferenceInputs& inputs) {
   return node.Is("Resize") ? is_open(2) || is_open(3) : node.Is("StringNormalizer") && is_open(0);
 }
 
-// For floats, Range's rule divides by a delta of 0, and arrives at an empty output, for which no kernel would run.
-void CheckDelta(const Tensor* delta) {
-  if (delta != nullptr && delta->size() == 1 && delta->bytes().find_first_not_of('\0') == std::string_view::npos)
-    Reject("delta is 0");
+template <class T>
+bool HasNoLength(const Tensor& start, const Tensor& limit, const Tensor& delta) {
+  const T step = delta.elements<T>()[0];
+  return step == 0 || std::isnan((limit.elements<T>()[0] - start.elements<T>()[0]) / step);
+}
+
+// For floats, Range's rule makes an empty output of these, for which no kernel would run.
+void CheckRange(const OnnxInferenceInputs& inputs) {
+  std::vector<Tensor> scalars;
+  for (size_t input = 0; input < 3; ++input) {
+    const Tensor* data = inputs.data(input);
+    if (data == nullptr || data->size() != 1) return;
+    scalars.push_back(IsNarrow(data->type) ? ChangeWidth(*data, DataType::kFloat32) : *data);
+  }
+  const auto all_are = [&](DataType type) { return std::ranges::count(scalars, type, &Tensor::data_type) == 3; };
+  if ((all_are(DataType::kFloat32) && HasNoLength<float>(scalars[0], scalars[1], scalars[2])) ||
+      (all_are(DataType::kFloat64) && HasNoLength<double>(scalars[0], scalars[1], scalars[2]))) {
+    Reject("delta is 0, or the number of steps is NaN");
+  }
 }
 
 // Many first versions of an operator have no rule, and that of a later version fits them.
@@ -124,8 +155,7 @@ std::vector<ValueType> InferOnnx(const Node& node, const OnnxInferenceInputs& in
   const onnx::OpSchema& schema = *node.op->onnx->schema;
   Context context(node, inputs);
   try {
-    if (node.Is("Range") && context.getInputData(0) != nullptr && context.getInputData(1) != nullptr)
-      CheckDelta(inputs.data(2));
+    if (node.Is("Range")) CheckRange(inputs);
     (MustWaitForShapes(node, inputs) ? KeepTypeAndRank : RuleOf(schema))(context);
     if (inputs.check_types) schema.CheckInputOutputType(context);
   } catch (const std::bad_alloc&) {

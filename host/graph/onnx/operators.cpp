@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "graph/onnx/attribute_ranges.hpp"
+#include "graph/onnx/corrections.hpp"
 #include "graph/onnx/importer.hpp"
 #include "mortise/bytes.hpp"
 
@@ -65,6 +66,10 @@ std::optional<onnx::FunctionProto> StandardBody(const Model& model, const Node& 
     if (id == kAbsent) proto.set_input(static_cast<int>(types.size()), "");
     types.push_back(id == kAbsent ? onnx::TypeProto() : ToProto(model[id].type));
   }
+  google::protobuf::erase_if(*proto.mutable_attribute(), [&](const auto& attribute) {
+    return !node.inputs.empty() && node.inputs[0] != kAbsent &&
+           IsImpliedByShape(node, attribute.name(), model[node.inputs[0]].type);
+  });
   const onnx::FunctionBodyBuildContextImpl context(proto, types);
   const int version = ChooseBodyVersion(schema.context_dependent_function_opset_versions(), definition.opset);
   onnx::FunctionProto body;

@@ -9,6 +9,28 @@
 #include "ops/window.hpp"
 
 namespace mortise::aicore {
+namespace {
+
+bool IsZero(float weight) { return weight == 0; }
+
+bool HasOneSign(std::span<const float> filter) {
+  return std::ranges::any_of(filter, [](float weight) { return weight < 0; }) !=
+         std::ranges::any_of(filter, [](float weight) { return weight > 0; });
+}
+
+// Whether a 3x3 filter that reads anything leaves out a whole tap, or half of the channels.
+bool SkipsInputs(std::span<const float> filter) {
+  constexpr size_t kTaps = 9;
+  if (std::ranges::all_of(filter, IsZero)) return false;
+  for (size_t tap = 0; tap < kTaps; ++tap) {
+    if (std::ranges::all_of(filter.subspan(tap) | std::views::stride(kTaps), IsZero)) return true;
+  }
+  const auto is_skipped = [](const auto& channel) { return std::ranges::all_of(channel, IsZero); };
+  const auto channels = filter | std::views::chunk(kTaps);
+  return 2 * std::ranges::count_if(channels, is_skipped) >= std::ssize(channels);
+}
+
+}  // namespace
 
 FilterShape FiltersOf(Node conv) {
   const Dims dims = conv.Input(1).dims();
@@ -35,13 +57,10 @@ bool MaySuitWinograd(Node conv) {
 
 bool WeightsAllowWinograd(Node conv) {
   if (!HasFixedWeights(conv) || !MaySuitWinograd(conv)) return true;
-  const auto has_one_sign = [](const auto& filter) {
-    return std::ranges::any_of(filter, [](float weight) { return weight < 0; }) !=
-           std::ranges::any_of(filter, [](float weight) { return weight > 0; });
-  };
   const Span<const float> weights = conv.Input(1).elements<float>();
   return std::ranges::none_of(
-      std::span(weights.data(), weights.size()) | std::views::chunk(FiltersOf(conv).filter_size()), has_one_sign);
+      std::span(weights.data(), weights.size()) | std::views::chunk(FiltersOf(conv).filter_size()),
+      [](std::span<const float> filter) { return HasOneSign(filter) || SkipsInputs(filter); });
 }
 
 WeightLayout FixedLayout(Node conv, Encoding encoding) {

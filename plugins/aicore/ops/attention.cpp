@@ -86,11 +86,11 @@ class Pattern {
     const bool shrinks = std::abs(of_operands) < 1;
     operand_scale = static_cast<float>(shrinks ? of_operands : 1);
     options.scale = static_cast<float>(shrinks ? of_scores : of_scores * of_operands);
-    // Factors further from 1 could lift a product that has underflowed to where it counts.
-    const auto is_ordinary = [](float factor) { return std::abs(factor) > 0x1p-60F && std::abs(factor) < 0x1p60F; };
+    // Factors further from 1 could make the other operand underflow, or lift a product that has to where it counts.
+    const auto is_ordinary = [](float factor) { return std::abs(factor) > 0x1p-20F && std::abs(factor) < 0x1p20F; };
     if (!is_ordinary(operand_scale) || !is_ordinary(options.scale)) {
       ThrowIfFailed(Refuse("the operands are scaled by ", of_operands, " and the scores by ", of_scores,
-                           "; only factors from 2^-60 to 2^60 are implemented"));
+                           "; only factors from 2^-20 to 2^20 are implemented"));
     }
   }
 

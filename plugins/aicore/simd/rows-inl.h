@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <type_traits>
 
 #include "simd/activation.hpp"
 #include "simd/math-inl.h"
@@ -133,26 +134,52 @@ inline double MeanInDouble(const float* x, size_t count, size_t stride) {
   return sum / static_cast<double>(count);
 }
 
-inline float RowMean(const float* x, size_t count) {
-  const float sum = SumAlong(count, [=](size_t i, size_t lanes) { return Read(x + i, lanes); });
-  return std::isfinite(sum) ? sum / static_cast<float>(count) : static_cast<float>(MeanInDouble(x, count, 1));
+// A mean of equal numbers must be that number, or a norm that a model spells out divides the error by itself. So terms
+// are added in pairs, which is exact for those, and each sum of eight goes on in double precision.
+constexpr size_t kOctet = 8;
+constexpr hn::Repartition<double, std::remove_const_t<decltype(kFloats)>> kDoubles;
+
+HWY_INLINE Vector SumOfOctet(const float* x, size_t stride, size_t lanes) {
+  const auto pair = [=](size_t i) { return hn::Add(Read(x + i * stride, lanes), Read(x + (i + 1) * stride, lanes)); };
+  return hn::Add(hn::Add(pair(0), pair(2)), hn::Add(pair(4), pair(6)));
 }
 
-// In bands of rows, so that memory is read in order and neighbouring sums do not wait for each other.
+inline float RowMean(const float* x, size_t count) {
+  auto sums = hn::Zero(kDoubles);
+  const auto add = [&](Vector terms) {
+    sums = hn::Add(sums, hn::Add(hn::PromoteLowerTo(kDoubles, terms), hn::PromoteUpperTo(kDoubles, terms)));
+  };
+  size_t done = 0;
+  for (; done + kOctet * kLanes <= count; done += kOctet * kLanes) add(SumOfOctet(x + done, kLanes, kLanes));
+  ForEachVector(count - done, [&](size_t i, size_t lanes) { add(FirstLanes(Read(x + done + i, lanes), lanes, 0)); });
+  const double mean = hn::ReduceSum(kDoubles, sums) / static_cast<double>(count);
+  return static_cast<float>(std::isfinite(mean) ? mean : MeanInDouble(x, count, 1));
+}
+
+// Eight rows at a time, so that memory is read in order and neighbouring sums do not wait for each other.
 inline void ColumnMeans(const float* x, float* y, size_t rows, size_t columns, size_t row_stride) {
-  const auto band = std::max<size_t>(static_cast<size_t>(std::sqrt(rows)), 1);
-  std::fill_n(y, columns, 0.0F);
-  for (size_t first = 0; first < rows; first += band) {
-    const float* const top = x + first * row_stride;
-    ForEachVector(columns, [=, count = std::min(band, rows - first)](size_t column, size_t lanes) {
-      const Vector sum = SumDown(count, [=](size_t row) { return Read(top + row * row_stride + column, lanes); });
-      Write(hn::Add(sum, Read(y + column, lanes)), y + column, lanes);
-    });
-  }
-  const auto count = static_cast<float>(rows);
-  CombineRows(Arithmetic::kDiv, {y}, {&count, true}, {}, y, columns, 1);
-  for (size_t column = 0; column < columns; ++column) {
-    if (!std::isfinite(y[column])) y[column] = static_cast<float>(MeanInDouble(x + column, rows, row_stride));
+  constexpr size_t kMostColumns = 256;
+  for (size_t first = 0; first < columns; first += kMostColumns, x += kMostColumns) {
+    const size_t width = std::min(kMostColumns, columns - first);
+    HWY_ALIGN std::array<double, kMostColumns> sums{};
+    const auto add = [&](Vector terms, size_t column) {
+      double* const low = &sums[column];
+      double* const high = low + kLanes / 2;
+      hn::Store(hn::Add(hn::Load(kDoubles, low), hn::PromoteLowerTo(kDoubles, terms)), kDoubles, low);
+      hn::Store(hn::Add(hn::Load(kDoubles, high), hn::PromoteUpperTo(kDoubles, terms)), kDoubles, high);
+    };
+    size_t row = 0;
+    for (; row + kOctet <= rows; row += kOctet) {
+      ForEachVector(width,
+                    [&](size_t i, size_t lanes) { add(SumOfOctet(x + row * row_stride + i, row_stride, lanes), i); });
+    }
+    for (; row < rows; ++row) {
+      ForEachVector(width, [&](size_t i, size_t lanes) { add(Read(x + row * row_stride + i, lanes), i); });
+    }
+    for (size_t i = 0; i < width; ++i) {
+      const double mean = sums[i] / static_cast<double>(rows);
+      y[first + i] = static_cast<float>(std::isfinite(mean) ? mean : MeanInDouble(x + i, rows, row_stride));
+    }
   }
 }
 

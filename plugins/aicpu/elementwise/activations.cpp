@@ -80,7 +80,8 @@ void Gelu(const KernelContext& context) {
     MapFloats(context, []<class T>(T x) { return x / 2 * std::erfc(-x / T(sqrt2)); });
   } else {
     MapFloats(context, []<class T>(T x) {
-      return x / 2 * (1 + std::tanh(T(sqrt2 * inv_sqrtpi) * (x + T(0.044715) * x * x * x)));
+      // (1 + tanh(u)) / 2, in a form that does not cancel for negative u.
+      return x / (1 + std::exp(-2 * T(sqrt2 * inv_sqrtpi) * (x + T(0.044715) * x * x * x)));
     });
   }
 }
