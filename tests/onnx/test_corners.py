@@ -172,3 +172,11 @@ def test_a_one_sided_stft_of_a_complex_signal_is_half_of_the_whole(session):
     )
     half, whole = opened.run(np.random.default_rng(0).standard_normal((1, 16, 2), f32))
     np.testing.assert_array_equal(half, whole[:, :, :5])
+
+
+@pytest.mark.parametrize("opset", [23, 24, 27])
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.float16])
+def test_attention_is_causal_beside_a_mask_of_another_type(session, opset, dtype):
+    graph = "g (float[1,1,2,1] x) => (y) { y = Attention<is_causal = 1>(x, x, x, mask) }"
+    (y,) = session(graph, opset, {"mask": np.zeros((2, 2), dtype)}).run(f32([[[[20], [50]]]]))
+    assert y.ravel().tolist() == [20, 50]

@@ -1,6 +1,8 @@
 // Schemas, defaults and function bodies.
 #include "graph/onnx/operators.hpp"
 
+#include <onnx/defs/attr_proto_util.h>
+
 #include <algorithm>
 
 #include "base/error.hpp"
@@ -52,6 +54,29 @@ int ChooseBodyVersion(const std::vector<int>& versions, int opset) {
   return after == versions.begin() ? versions.front() : *std::prev(after);
 }
 
+constexpr int kAttentionMask = 3;
+
+// Attention's body hides a key by minus infinity in the mask's own type, which an integer cannot hold. So a mask that
+// is added to the scores is first given their type.
+bool NeedsMaskCast(const Model& model, const Node& node) {
+  if (!node.Is("Attention") || node.inputs.size() <= kAttentionMask || node.inputs[kAttentionMask] == kAbsent)
+    return false;
+  const ValueType& queries = model[node.inputs[0]].type;
+  const ValueType& mask = model[node.inputs[kAttentionMask]].type;
+  return queries.is_known() && mask.is_known() && mask.data_type != DataType::kBool &&
+         mask.data_type != queries.data_type;
+}
+
+void CastInputFirst(onnx::FunctionProto& body, int input, int32_t type) {
+  onnx::NodeProto& cast = *body.add_node();
+  cast.set_op_type("Cast");
+  cast.add_output(body.input(input));
+  cast.add_input(body.mutable_input(input)->append("_as_given"));
+  *cast.add_attribute() = onnx::MakeAttribute("to", int64_t{type});
+  auto& nodes = *body.mutable_node();
+  std::rotate(nodes.pointer_begin(), nodes.pointer_end() - 1, nodes.pointer_end());
+}
+
 std::optional<onnx::FunctionProto> StandardBody(const Model& model, const Node& node) {
   const OnnxDefinition& definition = *node.op->onnx;
   const onnx::OpSchema& schema = *definition.schema;
@@ -70,6 +95,8 @@ std::optional<onnx::FunctionProto> StandardBody(const Model& model, const Node& 
     return !node.inputs.empty() && node.inputs[0] != kAbsent &&
            IsImpliedByShape(node, attribute.name(), model[node.inputs[0]].type);
   });
+  const bool casts_mask = NeedsMaskCast(model, node);
+  if (casts_mask) types[kAttentionMask].mutable_tensor_type()->set_elem_type(types[0].tensor_type().elem_type());
   const onnx::FunctionBodyBuildContextImpl context(proto, types);
   const int version = ChooseBodyVersion(schema.context_dependent_function_opset_versions(), definition.opset);
   onnx::FunctionProto body;
@@ -78,6 +105,7 @@ std::optional<onnx::FunctionProto> StandardBody(const Model& model, const Node& 
   } catch (const std::exception& error) {
     Reject(error.what());
   }
+  if (casts_mask) CastInputFirst(body, kAttentionMask, types[0].tensor_type().elem_type());
   return body;
 }
 
