@@ -87,7 +87,7 @@ def test_operands_that_do_not_fit(node, op, inputs, options):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.int64])
 def test_a_range_that_never_advances(node, dtype):
-    assert "delta" in node.error("Range", dtype(0), dtype(3), dtype(0))
+    assert "delta is 0" in node.error("Range", dtype(0), dtype(3), dtype(0))
 
 
 def test_too_many_axes(node):

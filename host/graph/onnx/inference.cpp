@@ -114,6 +114,7 @@ void CheckRange(const OnnxInferenceInputs& inputs) {
     if (data == nullptr || data->size() != 1) return;
     scalars.push_back(IsNarrow(data->type) ? ChangeWidth(*data, DataType::kFloat32) : *data);
   }
+  if (scalars[2].bytes().find_first_not_of('\0') == std::string_view::npos) Reject("delta is 0");
   const auto all_are = [&](DataType type) { return std::ranges::count(scalars, type, &Tensor::data_type) == 3; };
   if ((all_are(DataType::kFloat32) && HasNoLength<float>(scalars[0], scalars[1], scalars[2])) ||
       (all_are(DataType::kFloat64) && HasNoLength<double>(scalars[0], scalars[1], scalars[2]))) {
