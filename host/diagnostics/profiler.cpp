@@ -32,11 +32,10 @@ void Profiler::OnStep(const CompiledModel& compiled, const Step& step, Interval 
   Event event{"copy", step.is_conversion ? MORTISE_TRANS_DATA : "copy", time, gettid(),
               step.store == kHostStore ? "host" : (*compiled.stores)[step.store].name()};
   for (const size_t origin : node.origins) event.nodes.push_back(compiled.model.origins[origin].name);
-  if (step.kind == Step::Kind::kLaunch && !step.is_conversion && IsWidthConversion(compiled.model, node)) {
-    event.name = node.op->type;
-  } else if (step.kind == Step::Kind::kLaunch && !step.is_conversion) {
+  const bool runs_node = step.kind == Step::Kind::kLaunch && !step.is_conversion;
+  if (runs_node) event.name = node.op->type;
+  if (runs_node && !IsWidthConversion(compiled.model, node)) {
     event.category = "task";
-    event.name = node.op->type;
     event.flops = EstimateFlops(compiled.model, node, step.types != nullptr ? *step.types : AbiNode::NoTypes());
   }
   Add(std::move(event));

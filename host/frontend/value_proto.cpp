@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "graph/onnx/protos.hpp"
+#include "graph/slices.hpp"
 #include "mortise/bytes.hpp"
 
 namespace mortise::host {
@@ -43,9 +44,7 @@ Tensor TakeSequence(onnx::SequenceProto& proto, DataType type_if_empty) {
 onnx::SequenceProto ToSequenceProto(const Tensor& sequence) {
   onnx::SequenceProto proto;
   proto.set_elem_type(onnx::SequenceProto::TENSOR);
-  for (const SequenceItem& item : UnpackSequence(sequence.bytes(), sequence.size())) {
-    *proto.add_tensor_values() = ToProto(Tensor::FromBytes({sequence.data_type(), item.dims}, std::string(item.bytes)));
-  }
+  for (const Tensor& tensor : TensorsIn(sequence)) *proto.add_tensor_values() = ToProto(tensor);
   return proto;
 }
 

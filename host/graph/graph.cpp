@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "base/error.hpp"
+#include "mortise/bytes.hpp"
 
 namespace mortise::host {
 namespace {
@@ -37,6 +38,12 @@ const Tensor* Operator::Find(std::string_view attribute) const {
 int64_t Operator::Int(std::string_view attribute, int64_t fallback) const {
   const Span<const int64_t> values = Ints(attribute);
   return values.empty() ? fallback : values[0];
+}
+
+std::string_view Operator::String(std::string_view attribute, std::string_view fallback) const {
+  const Tensor* value = Find(attribute);
+  const bool is_string = value != nullptr && value->data_type() == DataType::kString && value->size() == 1;
+  return is_string ? UnpackStrings(value->bytes(), 1)[0] : fallback;
 }
 
 Span<const int64_t> Operator::Ints(std::string_view attribute) const {

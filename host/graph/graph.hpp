@@ -67,6 +67,7 @@ struct Operator {
   const Tensor* Find(std::string_view attribute) const;
   int64_t Int(std::string_view attribute, int64_t fallback) const;
   Span<const int64_t> Ints(std::string_view attribute) const;
+  std::string_view String(std::string_view attribute, std::string_view fallback = "") const;
 };
 
 struct Refusal {

@@ -82,6 +82,15 @@ Tensor Stack(const std::vector<Tensor>& slices, const ValueType& slice_type, siz
   return std::move(all).ToTensor(std::move(shape));
 }
 
+std::vector<Tensor> TensorsIn(const Tensor& value) {
+  if (value.is_empty_optional()) return {};
+  if ((value.type.kind & MORTISE_VALUE_SEQUENCE) == 0) return {value};
+  std::vector<Tensor> tensors;
+  for (SequenceItem& item : UnpackSequence(value.bytes(), value.size()))
+    tensors.push_back(Tensor::FromBytes({value.data_type(), std::move(item.dims)}, std::string(item.bytes)));
+  return tensors;
+}
+
 Tensor ZerosLike(const Tensor& tensor) {
   const bool has_strings = tensor.data_type() == DataType::kString;
   return Tensor::FromBytes(tensor.type, std::string(has_strings ? (tensor.size() + 1) * 8 : tensor.byte_size, '\0'));

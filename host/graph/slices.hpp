@@ -13,6 +13,9 @@ std::vector<Tensor> Unstack(const Tensor& tensor, size_t axis);
 // The reverse. Throws unless every slice is of `slice_type`.
 Tensor Stack(const std::vector<Tensor>& slices, const ValueType& slice_type, size_t axis);
 
+// The tensors of a sequence, or else the one tensor that the value is.
+std::vector<Tensor> TensorsIn(const Tensor& value);
+
 Tensor ZerosLike(const Tensor& tensor);
 
 // The elements of a 4- or 2-bit type with a byte for each, and back.

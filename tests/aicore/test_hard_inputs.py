@@ -91,9 +91,12 @@ def test_what_would_cancel_or_overflow_is_not_folded_into_weights(cases):
     cases.check()
 
 
-def windows(x):
-    """Of a 3x3 convolution with one pixel of padding: [batch, channel, row, column, 3, 3]."""
-    return sliding_window_view(np.pad(x.astype(np.float64), [(0, 0), (0, 0), (1, 1), (1, 1)]), (3, 3), (2, 3))
+def assert_exact_for_its_window(got, wanted, x, weights):
+    """Of a 3x3 convolution with one pixel of padding."""
+    windows = sliding_window_view(np.pad(x.astype(np.float64), [(0, 0), (0, 0), (1, 1), (1, 1)]), (3, 3), (2, 3))
+    # What rounding each term once could come to. Winograd's tiles may exceed a window's inputs 16 times over.
+    rounding = np.einsum("nchwij,ocij->nohw", abs(windows), abs(weights), optimize=True) * 2**-24
+    assert (abs(got - wanted) <= 256 * rounding).all()
 
 
 def uneven_images(rng, shape):
@@ -114,9 +117,7 @@ def test_each_output_of_a_convolution_is_as_exact_as_its_own_window_allows(cases
     for image in images:
         cases.output("Conv", cases.input(image), cases.constant(weights), cases.constant(bias), pads=[1] * 4)
     for (got, wanted), image in zip(results(cases), images * 2, strict=True):
-        # What rounding each term once could come to. Winograd's tiles may exceed a window's inputs 16 times over.
-        rounding = np.einsum("nchwij,ocij->nohw", abs(windows(image)), abs(weights), optimize=True) * 2**-24
-        assert (abs(got - wanted) <= 256 * rounding).all()
+        assert_exact_for_its_window(got, wanted, image, weights)
 
 
 def test_a_large_channel_with_small_weights_hides_no_outlier(cases):
@@ -133,9 +134,8 @@ def test_large_inputs_that_a_filter_skips_do_not_spoil_it(cases, read):
     x[0, 0, :, ::2] *= 1e6
     x[0, 1, 9, 9] = 1e6
     cases.output("Conv", cases.input(x), cases.constant(weights), pads=[1] * 4)
-    rounding = np.einsum("nchwij,ocij->nohw", abs(windows(x)), abs(weights), optimize=True) * 2**-24
     for got, wanted in results(cases):
-        assert (abs(got - wanted) <= 256 * rounding).all()
+        assert_exact_for_its_window(got, wanted, x, weights)
 
 
 def test_tiles_at_risk_keep_their_scale_residual_and_activation(cases):

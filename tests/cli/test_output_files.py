@@ -9,8 +9,8 @@ import struct
 import numpy as np
 import pytest
 from files import input_flags, save_model, small_cnn
-from harness import BUILD
-from processes import NEW_PID_NAMESPACE, available, environment, file_size_limit, finish, launch, start
+from harness import BUILD, environment
+from processes import NEW_PID_NAMESPACE, available, file_size_limit, finish, launch, start
 
 X = np.arange(1000, dtype=np.float32)
 STATUS_OF_SUDDEN_END = 99

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 from files import input_flags
 from fragile import CHAIN, fragile_run
-from harness import ROOT
-from processes import NEW_PID_NAMESPACE, available, environment, file_size_limit, finish, launch, start, wait_until
+from harness import ROOT, environment
+from processes import NEW_PID_NAMESPACE, available, file_size_limit, finish, launch, start, wait_until
 
 ISOLATED = ("--isolate", "fragile")
 

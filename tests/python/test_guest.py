@@ -6,8 +6,8 @@ import sys
 import numpy as np
 import pytest
 from files import save_model
-from harness import BUILD
-from processes import NEW_PID_NAMESPACE, available, environment
+from harness import BUILD, environment
+from processes import NEW_PID_NAMESPACE, available
 
 SIZE = 4096
 

@@ -16,12 +16,15 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("MORTISE_BUILD_DIR", ROOT / "build"))
 
 
+def environment(**variables):
+    inherited = {key: value for key, value in os.environ.items() if key != "MORTISE_PLUGIN_PATH"}
+    return inherited | {"XDG_CACHE_HOME": str(BUILD / "cache")} | {key: str(value) for key, value in variables.items()}
+
+
 def mortise(*args, env=None, cwd=None):
     """The finished process, whatever its exit status."""
-    inherited = {key: value for key, value in os.environ.items() if key != "MORTISE_PLUGIN_PATH"}
-    inherited["XDG_CACHE_HOME"] = str(BUILD / "cache")
     command = [BUILD / "bin/mortise", *map(str, args)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120, env=inherited | (env or {}), cwd=cwd)
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, env=environment(**env or {}), cwd=cwd)
 
 
 def mortise_json(*args, **kwargs):

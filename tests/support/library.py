@@ -74,6 +74,11 @@ host = c_void_p()
 call("MortiseHostCreate", None, byref(host))
 
 
+def fed_inputs(model):
+    weights = {tensor.name for tensor in model.graph.initializer}
+    return [info for info in model.graph.input if info.name not in weights]
+
+
 def read_value(path, info):
     return read_proto(path, info.type.WhichOneof("value"))
 
@@ -127,8 +132,7 @@ class Session:
 
     def run(self, *values):
         """Takes and gives an array for a tensor, a list for a sequence, and None for an empty optional."""
-        weights = {tensor.name for tensor in self.model.graph.initializer}
-        infos = [info for info in self.model.graph.input if info.name not in weights]
+        infos = fed_inputs(self.model)
         inputs, outputs = (c_void_p * len(infos))(), (c_void_p * len(self.model.graph.output))()
         try:
             for i, (value, info) in enumerate(zip(values, infos, strict=True)):

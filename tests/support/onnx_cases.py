@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from library import read_value
+from library import fed_inputs, read_value
 from onnx import numpy_helper
 from onnx.backend.test.loader import load_model_tests
 
@@ -86,8 +86,6 @@ def node_cases():
 def simple_cases():
     for path in sorted(Path(onnx.__file__).parent.glob("backend/test/data/simple/*/model.onnx")):
         model, data = onnx.load(path), path.parent / "test_data_set_0"
-        weights = {tensor.name for tensor in model.graph.initializer}
-        fed = [port for port in model.graph.input if port.name not in weights]
-        inputs = [read_value(data / f"input_{i}.pb", port) for i, port in enumerate(fed)]
+        inputs = [read_value(data / f"input_{i}.pb", port) for i, port in enumerate(fed_inputs(model))]
         outputs = [read_value(data / f"output_{i}.pb", port) for i, port in enumerate(model.graph.output)]
         yield BackendCase(path.parent.name, model, [(inputs, outputs)])

@@ -1,19 +1,13 @@
 """Starts the command in unusual surroundings: with limits, closed descriptors or namespaces of its own."""
 
-import os
 import resource
 import subprocess
 import time
 
 import pytest
-from harness import BUILD
+from harness import BUILD, environment
 
 NEW_PID_NAMESPACE = ("unshare", "--pid", "--fork", "--kill-child", "--mount-proc")
-
-
-def environment(**variables):
-    inherited = {key: value for key, value in os.environ.items() if key != "MORTISE_PLUGIN_PATH"}
-    return inherited | {"XDG_CACHE_HOME": str(BUILD / "cache")} | {key: str(value) for key, value in variables.items()}
 
 
 def start(*args, prefix=(), **options):

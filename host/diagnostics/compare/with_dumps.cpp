@@ -7,6 +7,7 @@
 #include "diagnostics/dump/origin_layout.hpp"
 #include "diagnostics/dump/sequences.hpp"
 #include "frontend/single_op/formats.hpp"
+#include "graph/slices.hpp"
 
 namespace mortise::host {
 namespace {

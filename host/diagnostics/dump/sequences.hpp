@@ -1,15 +1,10 @@
 #pragma once
 
-#include <vector>
-
 #include "graph/tensor.hpp"
 
 namespace mortise::host {
 
-// The tensors of a sequence, or else the one tensor that the value is.
-std::vector<Tensor> TensorsIn(const Tensor& value);
-
-// The numbers of all those tensors, as one vector of float64. Strings give none.
+// The numbers of a tensor, or of all the tensors of a sequence, as one vector of float64. Strings give none.
 Tensor NumbersIn(const Tensor& value);
 
 }  // namespace mortise::host

@@ -6,7 +6,6 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
-#include "mortise/bytes.hpp"
 
 namespace mortise::host {
 namespace {
@@ -35,8 +34,7 @@ void CorrectTransposedConv(const Operator& op, const Shape& input, Shape& output
     return;
   }
   // With SAME padding the standard makes the output `strides` times the input, but its rule adds output_padding.
-  const Tensor* auto_pad = op.Find("auto_pad");
-  if (auto_pad == nullptr || !auto_pad->bytes().contains("SAME") || input.size() != output.size()) return;
+  if (!op.String("auto_pad").contains("SAME") || input.size() != output.size()) return;
   const Span<const int64_t> strides = op.Ints("strides");
   for (size_t axis = 2; axis < output.size(); ++axis) {
     const int64_t stride = axis - 2 < strides.size() ? strides[axis - 2] : 1;
@@ -46,10 +44,7 @@ void CorrectTransposedConv(const Operator& op, const Shape& input, Shape& output
 
 // The rule's division rounds towards zero, which makes one output of a kernel that overhangs by less than a stride.
 void CheckKernelFits(const Operator& op, const Shape& image, const Shape* weights) {
-  const Tensor* auto_pad = op.Find("auto_pad");
-  if (weights == nullptr || weights->size() != image.size() ||
-      (auto_pad != nullptr && auto_pad->bytes().contains("SAME")))
-    return;
+  if (weights == nullptr || weights->size() != image.size() || op.String("auto_pad").contains("SAME")) return;
   const auto listed = [&](const char* name, size_t index, int64_t fallback) -> double {
     const Span<const int64_t> values = op.Ints(name);
     return static_cast<double>(index < values.size() ? values[index] : fallback);
@@ -87,9 +82,7 @@ size_t AxisOfLetter(std::string_view term, size_t position, size_t rank) {
 
 // The rule takes each label's size from the first operand that has it, though a 1 there broadcasts.
 void CorrectEinsum(const Operator& op, const OnnxInferenceInputs& inputs, Shape& output) {
-  const Tensor* attribute = op.Find("equation");
-  if (attribute == nullptr || attribute->data_type() != DataType::kString || attribute->size() != 1) return;
-  std::string equation(UnpackStrings(attribute->bytes(), 1)[0]);
+  std::string equation(op.String("equation"));
   std::erase(equation, ' ');
   const size_t arrow = equation.find("->");
   if (arrow == std::string::npos) return;

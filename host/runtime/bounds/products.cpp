@@ -2,7 +2,6 @@
 #include <map>
 #include <ranges>
 
-#include "mortise/bytes.hpp"
 #include "runtime/bounds/rules.hpp"
 
 namespace mortise::host::bounds {
@@ -30,9 +29,7 @@ void Gemm(Call& call) {
 }
 
 void Einsum(Call& call) {
-  const Tensor* attribute = call.node.op->Find("equation");
-  if (attribute == nullptr || attribute->data_type() != DataType::kString || attribute->size() != 1) return;
-  std::string equation(UnpackStrings(attribute->bytes(), 1)[0]);
+  std::string equation(call.node.op->String("equation"));
   std::erase(equation, ' ');
   // One dot stands for the ellipsis, so that it is a label like the letters, but for any number of axes.
   for (size_t at = equation.find("..."); at != std::string::npos; at = equation.find("...", at)) equation.erase(at, 2);

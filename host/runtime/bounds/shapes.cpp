@@ -138,8 +138,7 @@ void Resize(Call& call) {
   if (!sizes) return;
   if (sizes->empty()) return GrowsWithFirstInput(call);
   // Under the other policies, one axis shrinks as another grows.
-  const Tensor* policy = call.node.op->Find("keep_aspect_ratio_policy");
-  const bool is_stretched = policy == nullptr || policy->bytes().ends_with("stretch");
+  const bool is_stretched = call.node.op->String("keep_aspect_ratio_policy", "stretch") == "stretch";
   Sizes dims = call.Dims(0);
   const Span<const int64_t> axes = call.node.op->Ints("axes");
   if (sizes->size() != (axes.empty() ? dims.size() : axes.size())) return;

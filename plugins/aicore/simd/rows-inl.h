@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <type_traits>
 
 #include "simd/activation.hpp"
 #include "simd/math-inl.h"
@@ -137,7 +136,7 @@ inline double MeanInDouble(const float* x, size_t count, size_t stride) {
 // A mean of equal numbers must be that number, or a norm that a model spells out divides the error by itself. So terms
 // are added in pairs, which is exact for those, and each sum of eight goes on in double precision.
 constexpr size_t kOctet = 8;
-constexpr hn::Repartition<double, std::remove_const_t<decltype(kFloats)>> kDoubles;
+constexpr hn::Repartition<double, Floats> kDoubles;
 
 HWY_INLINE Vector SumOfOctet(const float* x, size_t stride, size_t lanes) {
   const auto pair = [=](size_t i) { return hn::Add(Read(x + i * stride, lanes), Read(x + (i + 1) * stride, lanes)); };
