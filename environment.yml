@@ -15,6 +15,8 @@ dependencies:
   - libhwy=1.4
   - eigen=5.0
   - xxhash=0.8
+  - re2=2025.11
+  - utfcpp=4.09
   - indicators=2.3
   - graphviz=14.1
   # The Python package, and bundling
