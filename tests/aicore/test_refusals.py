@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from harness import explain, parse_model
+from harness import explain, parse_model, run
 
 
 @pytest.mark.parametrize(
@@ -21,6 +21,18 @@ def test_a_refusal_says_why(graph, reason):
     (node,) = explain(parse_model(f"refused {graph}"))
     assert node["store"] != "aicore"
     assert any(refusal["store"] == "aicore" and reason in refusal["reason"] for refusal in node["refusals"])
+
+
+@pytest.mark.parametrize(("count", "store"), [(32, "aicore"), (33, "aicpu"), (64, "aicpu")])
+def test_a_mean_over_more_axes_than_a_task_saves(count, store):
+    x = np.arange(6, dtype=np.float32).reshape(2, *[1] * (count - 2), 3)
+    graph = f"mean (float{list(x.shape)} x) => (y) {{ y = ReduceMean<keepdims = 0>(x, axes) }}"
+    model = parse_model(graph, weights={"axes": np.arange(count)})
+    (node,) = explain(model)
+    assert node["store"] == store
+    if store != "aicore":
+        assert any(f"it lists {count} axes; at most 32" in refusal["reason"] for refusal in node["refusals"])
+    assert run(model, {"x": x}) == [2.5]
 
 
 def test_weights_for_other_channels_are_an_error(cases):

@@ -103,8 +103,10 @@ class KernelContext {
 // Called from several threads at once, so it keeps no state: scratch memory is the workspace.
 using Kernel = std::function<void(const KernelContext&)>;
 
-// What a kernel is prepared from, once per node and shapes. The node outlives the kernel; of its inputs, constants
-// up to 256 bytes have data. The buffers of the derived constants outlive it too, but their Values do not.
+// What a kernel is prepared from, once for each loaded task, whether planned or single-op. A task is for one node at
+// one set of shapes. The node outlives the kernel. Its attributes have data, and so do constant inputs of up to
+// kLargestSavedConstant bytes; reading any other input's data here is an error. The buffers of the derived constants
+// outlive the kernel too, but their Values do not.
 struct KernelSetup {
   StoreSession& session;
   Node node;
@@ -124,7 +126,8 @@ class Op {
   Op(std::string op_type, Check check, Kernel kernel)
       : Op(std::move(op_type), std::move(check),
            Prepare([kernel = std::move(kernel)](const KernelSetup& /*setup*/) { return kernel; })) {}
-  // A loop that is made for each node and shapes, so that no launch reads attributes again.
+  // A loop that `prepare` makes once for each loaded task, so that no launch parses attributes or builds tables again.
+  // What the loop captures is shared by launches on several threads, which may only read it.
   Op(std::string op_type, Check check, Prepare prepare) : check_(std::move(check)), prepare_(std::move(prepare)) {
     info_.op_type = std::move(op_type);
     info_.foldable = true;

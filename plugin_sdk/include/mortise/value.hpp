@@ -8,8 +8,14 @@
 #include "mortise/abi.h"
 #include "mortise/bytes.hpp"
 #include "mortise/data_type.hpp"
+#include "mortise/status.hpp"
 
 namespace mortise {
+
+// In bytes. A KernelStore saves the data of constant inputs up to this size with a task, which is enough for scales,
+// bounds and up to 32 axes. A larger constant, such as a weight, reaches the kernel only as an operand of a launch or
+// as a derived constant.
+inline constexpr size_t kLargestSavedConstant = 256;
 
 class Value {
  public:
@@ -45,7 +51,8 @@ class Value {
   }
   size_t size() const { return ElementCount(dims()); }
 
-  // The data, in host memory: that of constants while compiling, and of operands at launch.
+  // The data, in host memory: that of constants while compiling, and of operands at launch. Every accessor below throws
+  // an Error if the value has elements but no data, so none returns a null pointer that could be read through.
   bool has_data() const { return value_->handle != nullptr; }
   size_t byte_size() const { return value_->byte_size; }
   template <class T = void>
@@ -57,14 +64,39 @@ class Value {
     return {data<T>(), size()};
   }
   std::string_view bytes() const { return {data<char>(), byte_size()}; }
-  std::vector<std::string_view> strings() const { return UnpackStrings(bytes(), size()); }
-  std::vector<SequenceItem> items() const { return UnpackSequence(bytes(), size()); }
+  std::vector<std::string_view> strings() const {
+    const std::string_view packed = bytes();
+    return UnpackStrings(packed, size());
+  }
+  std::vector<SequenceItem> items() const {
+    const std::string_view packed = bytes();
+    return UnpackSequence(packed, size());
+  }
 
  protected:
-  void* address() const { return static_cast<char*>(value_->handle) + value_->offset; }
+  void* address() const {
+    if (value_ == nullptr || !has_data()) return AddressWithoutData(*this);
+    return static_cast<char*>(value_->handle) + value_->offset;
+  }
 
  private:
   bool Has(uint32_t flag) const { return (value_->flags & flag) != 0; }
+
+  // Null for a value with nothing in it, which needs no buffer. Kept out of line, since every launch passes the test.
+  [[gnu::cold, gnu::noinline]] static void* AddressWithoutData(Value value) {
+    if (!value) Fail("the store read the data of an input, output or attribute that is absent");
+    const bool has_no_elements = value.is_empty_optional() || (value.has_static_shape() && value.size() == 0);
+    if (has_no_elements && value.byte_size() == 0) return nullptr;
+    const char* name = value.name() != nullptr ? value.name() : "";
+    if (value.is_constant()) {
+      Fail("the store read the constant '", name, "' of ", value.byte_size(),
+           " bytes where it has no data: a loaded task keeps only constants of up to ", kLargestSavedConstant,
+           " bytes, and no input that was released or marked unread. Read it from the KernelContext at launch");
+    }
+    Fail("the store read '", name,
+         "' where it has no data: a value that is no constant has data only in the KernelContext of a launch, and "
+         "only if it was not marked unread");
+  }
 
   const MortiseValue* value_ = nullptr;
 };

@@ -162,13 +162,14 @@ void CompileProduct(Node node, const Settings& settings, const Writer& writer) {
   const Chain chain(node);
   const Node head = chain.head;
   if (!chain.transpose && !HasFixedWeights(head)) return;
-  const StridedMatrix right = RightMatrix(chain, chain.weights.data<float>());
+  const StridedMatrix right = RightMatrix(chain);
   const float alpha = head.FloatAttr("alpha", 1);
   const Encoding encoding = EncodingOf(head, settings);
   const std::string key = StrCat("matrix ", chain.weights.id(), " ", right.row_stride, " ", right.column_stride, " ",
                                  std::bit_cast<uint32_t>(alpha));
-  writer.RequestConstant(key, PackedSize(right.rows, right.columns, encoding) * sizeof(float),
-                         [&](void* memory) { PackScaled(right, alpha, encoding, static_cast<float*>(memory)); });
+  writer.RequestConstant(key, PackedSize(right.rows, right.columns, encoding) * sizeof(float), [&](void* memory) {
+    PackScaled(RightMatrix(chain, chain.weights.data<float>()), alpha, encoding, static_cast<float*>(memory));
+  });
   writer.ReleaseInput(chain.Operand(1));
 }
 

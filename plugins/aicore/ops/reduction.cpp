@@ -171,6 +171,11 @@ Status CheckMean(Node node) {
   if (node.Input(1) && !node.Input(1).is_constant()) {
     return Refuse("the axes are computed at run time; only constants are implemented");
   }
+  // MakeMean reads the axes again when the task is loaded, and by then only small constants have data.
+  if (const Value listed = node.Input(1); listed && listed.byte_size() > kLargestSavedConstant) {
+    return Refuse("it lists ", listed.size(), " axes; at most ", kLargestSavedConstant / sizeof(int64_t),
+                  " are implemented");
+  }
   const Shape axes = ListedAxes(node);
   const auto has_gap = [](int64_t axis, int64_t next) { return next != axis + 1 || next == 0; };
   if (std::ranges::adjacent_find(axes, has_gap) == axes.end()) return Ok();

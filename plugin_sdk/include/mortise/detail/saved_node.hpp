@@ -12,9 +12,6 @@
 
 namespace mortise::detail {
 
-// Axes, bounds and scales fit. Weights do not: they arrive as operands or derived constants.
-inline constexpr size_t kLargestSavedConstant = 256;
-
 inline void SaveValue(Value value, bool is_attribute, ByteWriter& out) {
   out.Put(static_cast<bool>(value));
   if (!value) return;
