@@ -91,4 +91,4 @@ def test_a_range_that_never_advances(node, dtype):
 
 
 def test_too_many_axes(node):
-    assert "more than 32 axes" in node.error("Transpose", ones(2, 2, *[1] * 31), perm=[1, 0, *range(2, 33)])
+    assert "more than 64 axes" in node.error("ReduceSum", ones(2, 2), np.zeros(65, np.int64))

@@ -11,12 +11,21 @@
 
 namespace mortise::aicpu {
 
-inline constexpr size_t kMaxRank = 32;
+// The host allows no tensor a higher rank.
+inline constexpr size_t kMaxRank = 64;
 
-// One integer per axis, held in place so that a launch allocates nothing.
+// One integer per axis, held in place so that a launch allocates nothing. Only the integers in use are initialised or
+// copied, since touching all 64 would cost a small task more than its arithmetic.
 class Ints {
  public:
-  Ints() = default;
+  // With `= default`, the expression Ints() would zero the whole array.
+  Ints() {}  // NOLINT(modernize-use-equals-default)
+  Ints(const Ints& other) { *this = other; }
+  Ints& operator=(const Ints& other) {  // NOLINT(bugprone-unhandled-self-assignment): each element gets its own value.
+    size_ = other.size_;
+    for (size_t axis = 0; axis < size_; ++axis) values_[axis] = other.values_[axis];
+    return *this;
+  }
   Ints(Dims values) { Append(values); }
   Ints(std::initializer_list<int64_t> values) { Append({values.begin(), values.size()}); }
   static Ints Filled(size_t size, int64_t value);
@@ -32,8 +41,8 @@ class Ints {
   int64_t& operator[](size_t axis) { return values_[axis]; }
 
  private:
-  std::array<int64_t, kMaxRank> values_{};
   size_t size_ = 0;
+  std::array<int64_t, kMaxRank> values_;
 };
 
 using AxisSet = std::bitset<kMaxRank>;

@@ -28,13 +28,14 @@ Window::Window(Node node, Dims image_dims, Dims kernel_dims)
       dilations(PerAxis(node, "dilations", rank(), 1)) {
   if (rank() == 0 || kernel.size() != rank())
     Fail("a kernel of shape ", kernel, " does not fit an image of shape ", image);
-  const Ints pads = PerAxis(node, "pads", 2 * rank(), 0);
+  const Dims pads = node.IntsAttr("pads");
+  if (!pads.empty() && pads.size() != 2 * rank()) Fail("pads has ", pads.size(), " values; wanted ", 2 * rank());
   ExpectWithin(kernel, "the kernel's shape", 1);
   ExpectWithin(strides, "strides", 1);
   ExpectWithin(dilations, "dilations", 1);
   ExpectWithin(pads, "pads", 0);
-  pads_before = Dims(pads).first(rank());
-  pads_after = Dims(pads).subspan(rank());
+  pads_before = pads.empty() ? Ints::Filled(rank(), 0) : Ints(pads.first(rank()));
+  pads_after = pads.empty() ? Ints::Filled(rank(), 0) : Ints(pads.subspan(rank()));
 }
 
 void Window::Slide(Node node) {
