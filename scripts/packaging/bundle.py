@@ -21,7 +21,7 @@ from pathlib import Path
 SYSTEM = re.compile(r"(ld-linux.*|lib(c|dl|m|mvec|pthread|rt|gcc_s))\.so\.\d+")
 # NOTICE and licenses/ cover these.
 NOTICED = re.compile(
-    r"lib(absl_\w+|boost_\w+|fmt|hwy|onnx\w*|protobuf(-lite)?|spdlog|stdc\+\+|tbb|utf8_\w+|xxhash|z)\.so.*"
+    r"lib(absl_\w+|boost_\w+|fmt|hwy|onnx\w*|protobuf(-lite)?|re2|spdlog|stdc\+\+|tbb|utf8_\w+|xxhash|z)\.so.*"
 )
 
 

@@ -1,4 +1,4 @@
-"""RegexFullMatch reads a pattern as RE2 does, or refuses it."""
+"""RegexFullMatch reads a pattern as RE2 does, and refuses what RE2 does not compile."""
 
 import numpy as np
 import pytest
@@ -28,26 +28,57 @@ def test_where_other_dialects_differ(node, pattern, matching, other):
 
 
 @pytest.mark.parametrize(
+    ("pattern", "matching", "other"),
+    [
+        (r"\p{Greek}+", ["λόγος"], ["logos", ""]),
+        (r"\pL\PL", ["é1"], ["1é", "éé"]),
+        (r"\101\a\x{1F600}", ["A\a\U0001f600"], ["A"]),
+        (r"\Q.*\E", [".*"], ["ab"]),
+        (r"\C\C", ["é", "ab"], ["a"]),
+        ("(?P<name>a)b", ["ab"], ["a"]),
+        ("[[:^alpha:]][[:word:]][[:ascii:]]", ["1_~"], ["a_~", "1_é"]),
+        ("(?i)é", ["É"], ["e"]),
+        ("(?i)ks", ["\u212a\u017f"], ["kt"]),
+        ("a(?i:b)c", ["aBc"], ["aBC"]),
+        ("(?s).", ["\n"], [""]),
+        ("(?m)a$\n^b", ["a\nb"], ["ab"]),
+        ("(?U)a+", ["aaa"], ["b"]),
+        ("a\0b", ["a\0b"], ["a"]),
+        ("", [""], ["a"]),
+        pytest.param("ab" * 5000, ["ab" * 5000], ["ab" * 4999], id="many states"),
+    ],
+)
+def test_all_of_the_syntax(node, pattern, matching, other):
+    matches = node("RegexFullMatch", strings(*matching, *other), pattern=pattern)
+    assert matches.tolist() == [True] * len(matching) + [False] * len(other)
+
+
+@pytest.mark.parametrize(
     ("pattern", "reason"),
     [
-        (r"\p{Greek}+", r"the escape \p"),
-        (r"\101", r"the escape \1"),
-        ("(?P<name>a)", "a group that starts with (?P"),
-        ("(?=a)a", "a group that starts with (?="),
-        ("(?i)é", "outside ASCII"),
-        ("(" * 50_000, "too large"),
+        ("(?=a)a", "'(?=a)a': invalid perl operator: (?="),
+        (r"(a)\1", r"invalid escape sequence: \1"),
+        (r"\p{Klingon}", r"invalid character class range: \p{Klingon}"),
+        ("[a", "missing ]"),
+        ("a{1001}", "invalid repetition size"),
+        ("(" * 50_000, "missing )"),
+        (r"\pL{1000}", "pattern too large"),
+        (b"a\xff", "the pattern is not UTF-8"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
-def test_a_pattern_that_would_be_misread_is_refused(node, pattern, reason):
+def test_a_bad_pattern_is_refused(node, pattern, reason):
     result = node.try_run("RegexFullMatch", strings("a"), pattern=pattern)
     assert result.status == 3
     assert reason in result.stderr
+    assert "re2.cc" not in result.stderr  # RE2's own log names its source file.
 
 
-def test_a_letter_whose_case_is_unknown(node):
-    assert "Kelvin sign" in node.error("RegexFullMatch", strings("\u212a"), pattern="(?i)k")
+@pytest.mark.parametrize("pattern", ["(a|b)*", "(?:(a)|(b))+?", r"(\pL|\pN)*"])
+def test_a_long_string_does_not_overflow_the_stack(node, pattern):
+    text = "ab" * 1_000_000
+    assert node("RegexFullMatch", strings(text, text + "!"), pattern=pattern).tolist() == [True, False]
 
 
-def test_a_long_string_does_not_overflow_the_stack(node):
-    assert node("RegexFullMatch", strings("ab" * 100_000), pattern="(a|b)*").item()
+def test_a_pattern_that_would_backtrack_for_ever(node):
+    assert not node("RegexFullMatch", strings("a" * 10_000), pattern="(a*)*b").item()

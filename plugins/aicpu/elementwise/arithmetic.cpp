@@ -5,7 +5,7 @@
 
 #include "common/attributes.hpp"
 #include "elementwise/map.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 
 namespace mortise::aicpu {
 namespace {

@@ -6,7 +6,8 @@
 
 #include "common/attributes.hpp"
 #include "common/elements.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
+#include "movement/reshape.hpp"
 
 namespace mortise::aicpu {
 namespace {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "elementwise/map.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 
 namespace mortise::aicpu {
 

@@ -4,7 +4,7 @@
 
 #include "common/cells.hpp"
 #include "common/elements.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 
 namespace mortise::aicpu {
 namespace {

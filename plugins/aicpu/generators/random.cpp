@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "common/elements.hpp"
-#include "kernels.hpp"
+#include "generators/session.hpp"
+#include "mortise/kernel.hpp"
+#include "movement/reshape.hpp"
 
 namespace mortise::aicpu {
 namespace {
@@ -44,8 +46,6 @@ int SignificandBits(DataType type) {
   if (type == DataType::kFloat16) return 11;
   return type == DataType::kFloat32 ? 24 : 53;
 }
-
-}  // namespace
 
 void RandomUniform(const KernelContext& context, uint64_t launch) {
   Generator generator(context.node(), launch);
@@ -112,5 +112,19 @@ void Dropout(const KernelContext& context, uint64_t launch) {
     if (!mask.empty()) mask[i] = is_kept;
   }
 }
+
+// Tells `kernel` at each launch how many came before it.
+Kernel CountingLaunches(const KernelSetup& setup, void (*kernel)(const KernelContext& context, uint64_t launch)) {
+  std::atomic<uint64_t>& launches = static_cast<Session&>(setup.session).LaunchesOf(setup.node);
+  return [kernel, &launches](const KernelContext& context) { kernel(context, launches++); };
+}
+
+}  // namespace
+
+Kernel PrepareRandomUniform(const KernelSetup& setup) { return CountingLaunches(setup, RandomUniform); }
+Kernel PrepareRandomNormal(const KernelSetup& setup) { return CountingLaunches(setup, RandomNormal); }
+Kernel PrepareBernoulli(const KernelSetup& setup) { return CountingLaunches(setup, Bernoulli); }
+Kernel PrepareMultinomial(const KernelSetup& setup) { return CountingLaunches(setup, Multinomial); }
+Kernel PrepareDropout(const KernelSetup& setup) { return CountingLaunches(setup, Dropout); }
 
 }  // namespace mortise::aicpu

@@ -1,7 +1,7 @@
 #include "common/attributes.hpp"
 #include "common/elements.hpp"
 #include "common/parallel.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 
 namespace mortise::aicpu {
 namespace {

@@ -5,7 +5,7 @@
 #include "common/elements.hpp"
 #include "common/parallel.hpp"
 #include "image/taps.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 
 namespace mortise::aicpu {
 namespace {

@@ -6,7 +6,7 @@
 #include "common/attributes.hpp"
 #include "common/elements.hpp"
 #include "image/taps.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 
 namespace mortise::aicpu {
 namespace {

@@ -7,7 +7,7 @@
 #include "common/parallel.hpp"
 #include "image/resize_axes.hpp"
 #include "image/taps.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 #include "movement/remap.hpp"
 
 namespace mortise::aicpu {

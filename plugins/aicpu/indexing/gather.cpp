@@ -2,7 +2,7 @@
 #include "common/elements.hpp"
 #include "indexing/take.hpp"
 #include "indexing/targets.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 
 namespace mortise::aicpu {
 

@@ -3,7 +3,7 @@
 
 #include "common/elements.hpp"
 #include "indexing/take.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 
 namespace mortise::aicpu {
 namespace {

@@ -4,7 +4,7 @@
 #include "common/elements.hpp"
 #include "common/order.hpp"
 #include "indexing/take.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 
 namespace mortise::aicpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "common/parallel.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 
 namespace mortise::aicpu {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "common/attributes.hpp"
 #include "common/elements.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 #include "movement/remap.hpp"
 
 namespace mortise::aicpu {

@@ -1,8 +1,10 @@
 // Operators that keep the bytes of a tensor, or read only its shape.
+#include "movement/reshape.hpp"
+
 #include <algorithm>
 
 #include "common/shapes.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 
 namespace mortise::aicpu {
 

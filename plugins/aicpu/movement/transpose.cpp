@@ -1,7 +1,7 @@
 // Permutations of axes.
 #include "common/attributes.hpp"
 #include "common/cells.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 
 namespace mortise::aicpu {
 namespace {

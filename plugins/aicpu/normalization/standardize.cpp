@@ -7,7 +7,7 @@
 #include "common/parallel.hpp"
 #include "common/walk.hpp"
 #include "elementwise/map.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 
 namespace mortise::aicpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "common/elements.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 #include "products/matrix.hpp"
 
 namespace mortise::aicpu {

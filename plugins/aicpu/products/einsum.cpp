@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "common/elements.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 #include "products/equation.hpp"
 #include "products/matmul.hpp"
 
@@ -118,11 +118,12 @@ void Evaluate(const KernelContext& context, const Equation& equation) {
 
 }  // namespace
 
-void Einsum(const KernelContext& context) {
-  const Equation equation(context.node());
-  // Sums and products wrap alike whether signed or not.
-  if (IsInteger(context.Input(0).type())) return Evaluate<int64_t>(context, equation);
-  DispatchFloat(context.Input(0).type(), [&]<class T> { Evaluate<T>(context, equation); });
+Kernel PrepareEinsum(const KernelSetup& setup) {
+  return [equation = Equation(setup.node)](const KernelContext& context) {
+    // Sums and products wrap alike whether signed or not.
+    if (IsInteger(context.Input(0).type())) return Evaluate<int64_t>(context, equation);
+    DispatchFloat(context.Input(0).type(), [&]<class T> { Evaluate<T>(context, equation); });
+  };
 }
 
 }  // namespace mortise::aicpu

@@ -3,8 +3,8 @@
 
 #include "common/elements.hpp"
 #include "common/parallel.hpp"
-#include "kernels.hpp"
 #include "mortise/float16.hpp"
+#include "mortise/kernel.hpp"
 
 namespace mortise::aicpu {
 namespace {

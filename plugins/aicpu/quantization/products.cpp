@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "elementwise/map.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 #include "products/matmul.hpp"
 #include "windows/conv.hpp"
 

@@ -3,7 +3,7 @@
 
 #include "common/attributes.hpp"
 #include "common/elements.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 #include "recurrent/layer.hpp"
 
 namespace mortise::aicpu {

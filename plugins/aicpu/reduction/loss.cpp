@@ -1,6 +1,6 @@
 #include "common/attributes.hpp"
 #include "common/elements.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 
 namespace mortise::aicpu {
 

@@ -6,7 +6,7 @@
 #include "common/elements.hpp"
 #include "common/parallel.hpp"
 #include "common/walk.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 
 namespace mortise::aicpu {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "common/attributes.hpp"
 #include "common/elements.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 #include "signal/fft.hpp"
 
 namespace mortise::aicpu {

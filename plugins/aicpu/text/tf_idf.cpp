@@ -1,12 +1,12 @@
 #include <algorithm>
-#include <map>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "common/attributes.hpp"
 #include "common/elements.hpp"
 #include "common/function_ref.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 
 namespace mortise::aicpu {
 namespace {
@@ -23,13 +23,13 @@ std::vector<std::string> Tokens(Value value) {
 }
 
 // Each n-gram of the pool, and its number in the pool.
-std::map<std::string, size_t> NumberGrams(Node node) {
+std::unordered_map<std::string, size_t> NumberGrams(Node node) {
   const bool has_strings = node.Input(0).type() == DataType::kString;
   const char* pool_name = has_strings ? "pool_strings" : "pool_int64s";
   if (!node.Attr(pool_name)) Fail("an input of ", node.Input(0).type(), " needs the attribute ", pool_name);
   const std::vector<std::string> pool = Tokens(node.Attr(pool_name));
   const Dims starts = node.IntsAttr("ngram_counts");
-  std::map<std::string, size_t> grams;
+  std::unordered_map<std::string, size_t> grams;
   size_t count = 0;
   for (int64_t length = 1; length <= std::ssize(starts); ++length) {
     const int64_t begin = starts[length - 1];
@@ -63,33 +63,48 @@ void ForEachGram(Node node, Span<const std::string> tokens, FunctionRef<void(con
   }
 }
 
+class TfIdfVectorizer {
+ public:
+  explicit TfIdfVectorizer(Node node)
+      : mode_(Choice<Mode>(node, "mode", {"TF", "IDF", "TFIDF"})),
+        grams_(NumberGrams(node)),
+        columns_(node.IntsAttr("ngram_indexes")),
+        weights_(node.FloatsAttr("weights")) {
+    if (columns_.empty() || std::ranges::min(columns_) < 0) Fail("ngram_indexes is empty, or holds a negative index");
+    width_ = std::ranges::max(columns_) + 1;
+  }
+
+  void operator()(const KernelContext& context) const {
+    const Value input = context.Input(0);
+    if (input.rank() != 1 && input.rank() != 2) Fail("X has shape ", input.dims(), "; wanted rank 1 or 2");
+    const std::vector<std::string> tokens = Tokens(input);
+    const auto length = static_cast<size_t>(input.dim(-1));
+    const OutputElements<float> y(context.Output(0, WithDim(input.dims(), input.rank() - 1, width_)));
+    std::ranges::fill(y, 0.0F);
+    for (int64_t row = 0; row * width_ < y.size(); ++row) {
+      ForEachGram(context.node(), {tokens.data() + row * length, length}, [&](const std::string& gram) {
+        const auto found = grams_.find(gram);
+        if (found == grams_.end()) return;
+        const float weight = mode_ == Mode::kCount || weights_.empty() ? 1 : weights_[found->second];
+        float& score = y[row * width_ + columns_[found->second]];
+        score = mode_ == Mode::kPresence ? weight : score + weight;
+      });
+    }
+  }
+
+ private:
+  enum class Mode { kCount, kPresence, kWeightedCount };
+
+  Mode mode_;
+  std::unordered_map<std::string, size_t> grams_;
+  // The output column and the weight of each n-gram, by its number. They are borrowed from the node.
+  Dims columns_;
+  Span<const float> weights_;
+  int64_t width_;
+};
+
 }  // namespace
 
-void TfIdfVectorizer(const KernelContext& context) {
-  enum class Mode { kCount, kPresence, kWeightedCount };
-  const Node node = context.node();
-  const Value input = context.Input(0);
-  if (input.rank() != 1 && input.rank() != 2) Fail("X has shape ", input.dims(), "; wanted rank 1 or 2");
-  const auto mode = Choice<Mode>(node, "mode", {"TF", "IDF", "TFIDF"});
-  const std::map<std::string, size_t> grams = NumberGrams(node);
-  const Dims columns = node.IntsAttr("ngram_indexes");
-  const Span<const float> weights = node.FloatsAttr("weights");
-  if (columns.empty() || std::ranges::min(columns) < 0) Fail("ngram_indexes is empty, or holds a negative index");
-  const int64_t width = std::ranges::max(columns) + 1;
-
-  const std::vector<std::string> tokens = Tokens(input);
-  const auto length = static_cast<size_t>(input.dim(-1));
-  const OutputElements<float> y(context.Output(0, WithDim(input.dims(), input.rank() - 1, width)));
-  std::ranges::fill(y, 0.0F);
-  for (int64_t row = 0; row * width < y.size(); ++row) {
-    ForEachGram(node, {tokens.data() + row * length, length}, [&](const std::string& gram) {
-      const auto found = grams.find(gram);
-      if (found == grams.end()) return;
-      const float weight = mode == Mode::kCount || weights.empty() ? 1 : weights[found->second];
-      float& score = y[row * width + columns[found->second]];
-      score = mode == Mode::kPresence ? weight : score + weight;
-    });
-  }
-}
+Kernel PrepareTfIdfVectorizer(const KernelSetup& setup) { return TfIdfVectorizer(setup.node); }
 
 }  // namespace mortise::aicpu

@@ -7,7 +7,7 @@
 #include "common/elements.hpp"
 #include "common/parallel.hpp"
 #include "elementwise/activations.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 
 namespace mortise::aicpu {
 

@@ -4,7 +4,7 @@
 
 #include "common/elements.hpp"
 #include "common/parallel.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 #include "products/matrix.hpp"
 
 namespace mortise::aicpu {

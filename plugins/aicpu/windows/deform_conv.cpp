@@ -5,7 +5,7 @@
 #include "common/elements.hpp"
 #include "common/parallel.hpp"
 #include "image/taps.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 #include "products/matrix.hpp"
 #include "windows/conv.hpp"
 

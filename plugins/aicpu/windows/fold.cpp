@@ -6,7 +6,7 @@
 #include "common/cells.hpp"
 #include "common/elements.hpp"
 #include "common/parallel.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 #include "products/matrix.hpp"
 #include "windows/conv.hpp"
 

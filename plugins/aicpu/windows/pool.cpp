@@ -5,7 +5,7 @@
 #include "common/elements.hpp"
 #include "common/order.hpp"
 #include "common/parallel.hpp"
-#include "kernels.hpp"
+#include "mortise/kernel.hpp"
 #include "windows/window.hpp"
 
 namespace mortise::aicpu {
