@@ -2,10 +2,9 @@ find_package(hwy 1.2 REQUIRED CONFIG)
 
 mortise_add_plugin(aicore
   affine.cpp broadcast.cpp chain.cpp fusion.cpp layout.cpp store.cpp team.cpp
-  conv/depthwise.cpp conv/direct.cpp conv/patches.cpp conv/pipeline.cpp conv/weights.cpp conv/winograd.cpp
-  ops/attention.cpp ops/batch_norm.cpp ops/batched_product.cpp ops/cast.cpp ops/conv.cpp ops/elementwise.cpp
-  ops/integer_product.cpp ops/movement.cpp ops/product.cpp ops/quantized.cpp ops/reduction.cpp ops/separable.cpp
-  ops/window.cpp
+  conv/depthwise.cpp conv/direct.cpp conv/im2col.cpp conv/pipeline.cpp conv/weights.cpp conv/winograd.cpp
+  ops/attention.cpp ops/batch_norm.cpp ops/batched_gemm.cpp ops/cast.cpp ops/conv.cpp ops/elementwise.cpp ops/gemm.cpp
+  ops/integer_gemm.cpp ops/movement.cpp ops/quantized.cpp ops/reduction.cpp ops/separable.cpp ops/window.cpp
   simd/dispatch.cpp)
 mortise_compile_by_folder(aicore)
 # Highway has this file include itself, once for each instruction set.

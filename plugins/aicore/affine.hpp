@@ -8,10 +8,11 @@
 
 namespace mortise::aicore {
 
-// Whether `node` does that to `x`, the result of a Conv or a BatchNormalization `head` or of more such nodes after it.
-// Only shapes decide, since a loaded task no longer has the constants.
+// Whether `node` only scales and shifts each channel of `x`. `x` is the result of `head`, a Conv or a
+// BatchNormalization, or of affine nodes after it. Only shapes decide, since a loaded task no longer has the constants'
+// data.
 bool IsAffineAfter(Node head, Node node, Value x);
-// The largest magnitude by which it multiplies a channel, or NaN if a factor is.
+// The largest magnitude by which an affine node multiplies a channel. It is NaN if any factor is NaN.
 double LargestFactor(Node node, size_t channels);
 
 // Whether a BatchNormalization has a mean so many deviations from 0 that x * scale + shift would lose its digits.
@@ -24,7 +25,7 @@ struct ChannelAffine {
   std::vector<float> scale;
   std::vector<float> shift;
 };
-// Names it, for the key of a derived constant.
+// A name for the ChannelAffine of these nodes, to be used in the key of a derived constant.
 std::string ChannelAffineKey(const std::vector<Node>& nodes);
 
 }  // namespace mortise::aicore

@@ -48,11 +48,11 @@ std::optional<Activation> GatedBy(const Activation& gate) {
   return std::nullopt;
 }
 
-bool IsBiasOf(Node product, Value value) {
-  const bool is_gemm = product.Is("Gemm");
-  const Value b = product.Input(1);
+bool IsBiasOf(Node gemm, Value value) {
+  const bool is_gemm = gemm.Is("Gemm");
+  const Value b = gemm.Input(1);
   if (b.rank() != 2 || !value.has_static_shape() || value.rank() < 1 || value.rank() > (is_gemm ? 2 : 1)) return false;
-  const int64_t columns = b.dim(product.IntAttr("transB", 0) != 0 ? 0 : 1);
+  const int64_t columns = b.dim(gemm.IntAttr("transB", 0) != 0 ? 0 : 1);
   return value.dim(-1) == columns && std::cmp_equal(value.size(), columns);
 }
 
@@ -64,7 +64,7 @@ Chain::Chain(Node whole, std::vector<Node> members) : node(whole), head(whole), 
   }
   head = members[0];
   weights = transpose ? transpose.Input(0) : head.Input(1);
-  Node product = head.Is("MatMul") ? head : Node();  // The member that a bias would follow.
+  Node gemm = head.Is("MatMul") ? head : Node();  // The member that a bias would follow.
   if (head.Is("BatchNormalization")) affine.push_back(head);
   size_t i = 1;
   const bool has_channels = head.Is("Conv") || head.Is("BatchNormalization");
@@ -74,11 +74,11 @@ Chain::Chain(Node whole, std::vector<Node> members) : node(whole), head(whole), 
   for (; i < members.size(); ++i) {
     const Node member = members[i];
     if (member.Is("Cast")) {
-      product = members[++i];
-      scale = node.FindInput(OtherInput(product, member.Output(0))).value();
+      gemm = members[++i];
+      scale = node.FindInput(OtherInput(gemm, member.Output(0))).value();
     } else if (member.Is("Add")) {
       const Value addend = OtherInput(member, members[i - 1].Output(0));
-      const bool is_bias = members[i - 1] == product && addend.is_constant() && IsBiasOf(head, addend);
+      const bool is_bias = members[i - 1] == gemm && addend.is_constant() && IsBiasOf(head, addend);
       (is_bias ? bias : residual) = node.FindInput(addend).value();
     } else {
       activation = (member.Is("Mul") ? GatedBy(activation) : ActivationOf(member)).value();

@@ -1,5 +1,6 @@
-// A node and those fused with it: [Transpose of its weights] head [scaling and shifting of channels, or Cast and Mul]
-// [Add of a bias] [Add of a residual] [activation].
+// A chain is a main node, called the head, and the nodes that are fused with it. Those in brackets are optional:
+// [Transpose of its weights] head [scaling and shifting of channels, or Cast and Mul] [Add of a bias] [Add of a
+// residual] [activation].
 #pragma once
 
 #include <optional>
@@ -17,9 +18,9 @@ std::optional<Activation> ActivationOf(Node node);
 std::optional<Activation> GatedBy(const Activation& gate);
 
 // Whether adding `value` to the result of this MatMul or Gemm adds one number to each column, at every shape.
-bool IsBiasOf(Node product, Value value);
+bool IsBiasOf(Node gemm, Value value);
 
-// Read from a group that fusion claimed, or from a single node, which is then the head.
+// The parts of a group that fusion claimed. A node that is no group is a chain with only a head.
 struct Chain {
   explicit Chain(Node whole) : Chain(whole, whole.Members()) {}
   Chain(Node whole, std::vector<Node> members);
@@ -40,7 +41,7 @@ struct Chain {
   Activation activation;
 };
 
-// Of a Conv, or of a group with a chain for each of its convolutions.
+// One chain for each convolution in a group. A plain Conv node gives one chain.
 std::vector<Chain> ChainsOfConvolutions(Node whole);
 
 // Where a head puts its results, and what it does to them on the way.
@@ -52,17 +53,19 @@ struct Destination {
   Destination Skip(size_t offset) const {
     return {y + offset, addend != nullptr ? addend + offset : nullptr, activation};
   }
-  // For a head that has written a plain range of y.
+  // Adds the addend to a range of y and applies the activation, for a head that wrote its results without them.
   void Finish(size_t begin, size_t end) const;
 };
 
-// The residual and the activation of a chain. The head applies both, unless the residual turns out to broadcast,
-// which shapes known at fusion could not rule out. Then they are a second pass.
+// The residual Add and the activation of a chain. The head's kernel normally applies both as it writes its results. But
+// shapes may be unknown when nodes are fused, so the residual can turn out to need broadcasting. The head then writes
+// to the workspace, and a second pass applies both.
 class Epilogue {
  public:
   Epilogue(const Chain& chain, int32_t format, size_t threads);
 
-  // The head gets `scratch_size` floats at the start of the workspace. `in_place` if y may be its addend.
+  // The head gets `scratch_size` floats at the start of the workspace. `in_place` says that the head may write its
+  // output over the residual.
   void Plan(const RunningParam& param, size_t scratch_size, bool in_place) const;
 
   template <class Head>

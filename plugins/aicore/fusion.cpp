@@ -46,11 +46,11 @@ class Matcher {
     if (head.Is("Conv") && HasFixedWeights(head)) return ClaimConvolutions();
     if (head.Is("MatMulInteger")) {
       if (!AppendScaling(head)) return;
-      type = kFusedIntegerProduct;
+      type = kFusedIntegerGemm;
       AppendBias(head);
       AppendResidual(MORTISE_UNKNOWN);
     } else if ((head.Is("MatMul") || head.Is("Gemm")) && (HasFixedWeights(head) || PrependWeightsTranspose(head))) {
-      type = kFusedProduct;
+      type = kFusedGemm;
       if (head.Is("MatMul")) AppendBias(head);
       const Value c = head.Input(2);
       if (!c || (head.FloatAttr("beta") == 1 && IsBiasOf(head, c))) AppendResidual(MORTISE_UNKNOWN);
@@ -90,7 +90,8 @@ class Matcher {
     return stages == 1 && FiltersOf(next).is_depthwise() && !MaySuitWinograd(conv);
   }
 
-  // The input that a node multiplies or divides by an ordinary number, if that is what it does.
+  // If the node multiplies or divides an input by a scalar constant, that input; otherwise an absent value. The
+  // constant must be a normal float: not zero, subnormal, infinite or NaN.
   static Value ScaledInput(Node node) {
     if (!node.Is("Mul") && !node.Is("Div")) return {};
     const size_t scalar = IsScalarConstant(node.Input(1)) || node.Is("Div") ? 1 : 0;
@@ -98,7 +99,7 @@ class Matcher {
     return scales ? node.Input(1 - scalar) : Value();
   }
 
-  // Multiply needs contiguous rows on its left and in its result.
+  // A GEMM needs contiguous rows in its left operand and its result, so only such a Transpose can become strides there.
   static bool KeepsLastAxis(Node node) {
     if (!node.Is("Transpose")) return false;
     const Dims permutation = node.IntsAttr("perm");
@@ -132,18 +133,18 @@ class Matcher {
   }
 
   // A tied embedding table is too large for the host to fold, and packing it needs no transposed copy.
-  bool PrependWeightsTranspose(Node product) {
-    const Node node = graph_.Producer(product.Input(1));
-    if (!product.Is("MatMul") || !graph_.IsFree(node) || !node.Is("Transpose") || KeepsLastAxis(node)) return false;
+  bool PrependWeightsTranspose(Node gemm) {
+    const Node node = graph_.Producer(gemm.Input(1));
+    if (!gemm.Is("MatMul") || !graph_.IsFree(node) || !node.Is("Transpose") || KeepsLastAxis(node)) return false;
     const Value weights = node.Input(0);
     if (!weights.is_constant() || weights.rank() != 2 || weights.size() == 0) return false;
-    if (weights == product.Input(0) || !graph_.SoleConsumer(node.Output(0))) return false;
+    if (weights == gemm.Input(0) || !graph_.SoleConsumer(node.Output(0))) return false;
     members_.push_back(node);
     return true;
   }
 
   // Cast to float32, and Mul by one number, or by one for each column.
-  bool AppendScaling(Node product) {
+  bool AppendScaling(Node gemm) {
     const Node cast = graph_.SoleConsumer(end_);
     if (!cast || !cast.Is("Cast") || cast.Output(0).type() != DataType::kFloat32) return false;
     Append(cast);
@@ -152,7 +153,7 @@ class Matcher {
     const Value scale = OtherInput(mul, end_);
     Append(mul);
     const bool is_single = scale.has_static_shape() && scale.rank() <= 1 && scale.size() == 1;
-    return is_single || IsBiasOf(product, scale);
+    return is_single || IsBiasOf(gemm, scale);
   }
 
   void AppendAffine(Node head) {
@@ -168,10 +169,10 @@ class Matcher {
     }
   }
 
-  void AppendBias(Node product) {
+  void AppendBias(Node gemm) {
     const Node add = Next("Add");
     if (!add) return;
-    if (const Value bias = OtherInput(add, end_); bias.is_constant() && IsBiasOf(product, bias)) Append(add);
+    if (const Value bias = OtherInput(add, end_); bias.is_constant() && IsBiasOf(gemm, bias)) Append(add);
   }
 
   // PyTorch zeroes the weights of a query that may attend to nothing.
@@ -183,12 +184,13 @@ class Matcher {
     Append(where);
   }
 
-  // Only an Add that is not known to broadcast. An image needs a known `rank`, for its format to mean the same.
+  // Appends an Add of a residual, unless it is known to broadcast. After a convolution, `rank` is the rank that the
+  // residual must have, since NHWC orders the axes of another rank differently. Otherwise it is MORTISE_UNKNOWN.
   void AppendResidual(int rank) {
     const Node add = Next("Add");
     if (!add) return;
     const Value other = OtherInput(add, end_);
-    // Packed weights are released, so they cannot be read as well.
+    // The original weights are released once they are packed, so they cannot also serve as the residual.
     const auto packs = [&](Node member) {
       return other.is_constant() && other == member.Input(member.Is("Transpose") ? 0 : 1);
     };

@@ -35,11 +35,12 @@ class Walk {
   };
 
   Walk() = default;
-  // An operand with fewer strides has the last axes.
+  // An operand with fewer strides than `dims` has axes is aligned with the last axes, as in NumPy's broadcasting.
   Walk(Dims dims, int32_t format, std::initializer_list<Strides> operands);
 
   const std::vector<Axis>& axes() const { return axes_; }
-  // These take an axis out of the nest, for the caller to loop over. If none is left, it has one step.
+  // These remove an axis from the nest and return it, for the caller to loop over. If no axis is left, TakeInnermost
+  // returns one of extent 1.
   Axis TakeInnermost();
   Axis Take(size_t position);
 

@@ -1,4 +1,4 @@
-// What every operator of aicore is built as.
+// The interface that every operator of aicore implements.
 #pragma once
 
 #include <memory>
@@ -16,8 +16,9 @@ struct Settings {
   Encoding encoding;  // Of float32 operands in matrix products.
 };
 
-// One node at concrete shapes, with at least one output that is not empty. It is built twice, alike: to be planned,
-// when inputs show the formats they arrive in, and to be loaded, when they show those that Plan chose.
+// One node at concrete shapes, with at least one output that is not empty. The same factory builds it twice, and both
+// objects must make the same choices. The first is for planning, when the inputs have the formats that they arrive in.
+// The second is for the loaded task, when they have the formats that Plan chose.
 class Operation {
  public:
   virtual ~Operation() = default;
@@ -25,10 +26,10 @@ class Operation {
   virtual void Plan(const RunningParam& param) const = 0;
   // Takes the derived constants.
   virtual void Load(const std::vector<Value>& /*constants*/) {}
-  // From several threads at once.
+  // May be called from several threads at once.
   virtual void Run(const KernelContext& context) const = 0;
-  // A kernel that does the same without this object, or null. Reaching a small task costs more than its arithmetic,
-  // and a closure of two words lies in the task itself.
+  // A kernel that does what Run does without this object, or null. For a tiny tensor, following pointers to this object
+  // costs more than the arithmetic, whereas std::function stores a closure of up to two words in place.
   virtual Kernel AsSmallKernel() const { return nullptr; }
 };
 
@@ -55,7 +56,7 @@ inline size_t OperandPosition(Node node, Node member, size_t input) {
   return node == member ? input : node.FindInput(member.Input(input)).value_or(kNoInput);
 }
 
-// Of a node with two inputs.
+// For a node with two inputs, the one that is not `one`.
 inline Value OtherInput(Node node, Value one) { return node.Input(node.Input(0) == one ? 1 : 0); }
 
 inline bool IsScalarConstant(Value value) {

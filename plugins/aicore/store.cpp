@@ -59,7 +59,7 @@ Status CheckNode(Node node, Check* check) {
 
 void PlanNode(Factory* make, Settings settings, Node node, const RunningParam& param) {
   if (HasOnlyEmptyOutputs(node)) {
-    // No bytes are in every format, so nothing is converted for such a node.
+    // The node computes nothing, so its inputs need no conversion, and its empty output is valid in any format.
     for (size_t i = 0; i < node.input_count(); ++i) {
       if (node.Input(i)) param.input(i).unread = 1;
     }
@@ -117,19 +117,19 @@ std::vector<Op> Ops() {
       {"Concat", 4, MakeConcat, {"axis"}},
       {"Conv", 1, MakeConv,
        {"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"}, CheckConv, CompileConv},
-      {"DequantizeLinear", 10, MakeConversion, {"axis", "block_size", "output_dtype"}, CheckConversion},
+      {"DequantizeLinear", 10, MakeQuantizeOrDequantize, {"axis", "block_size", "output_dtype"}, CheckQuantizeOrDequantize},
       {"Div", 7, MakeBinary},
       {"DynamicQuantizeLinear", 11, MakeDynamicQuantize, {}, CheckDynamicQuantize},
       {"Erf", 9, MakeUnary},
       {"Gelu", 20, MakeUnary, {"approximate"}, CheckUnary},
-      {"Gemm", 7, MakeProduct, {"alpha", "beta", "transA", "transB"}, nullptr, CompileProduct},
+      {"Gemm", 7, MakeGemm, {"alpha", "beta", "transA", "transB"}, nullptr, CompileGemm},
       {"GlobalAveragePool", 1, MakeMean},
       {"HardSigmoid", 6, MakeUnary, {"alpha", "beta"}},
       {"HardSwish", 14, MakeUnary},
       {"LayerNormalization", 17, MakeLayerNorm, {"axis", "epsilon", "stash_type"}, CheckLayerNorm},
       {"LeakyRelu", 6, MakeUnary, {"alpha"}},
-      {"MatMul", 1, MakeProduct, {}, nullptr, CompileProduct},
-      {"MatMulInteger", 10, MakeIntegerProduct, {}, CheckIntegerProduct, CompileIntegerProduct},
+      {"MatMul", 1, MakeGemm, {}, nullptr, CompileGemm},
+      {"MatMulInteger", 10, MakeIntegerGemm, {}, CheckIntegerGemm, CompileIntegerGemm},
       // storage_order concerns only the indices, which are refused for their type.
       {"MaxPool", 1, MakePool,
        {"auto_pad", "ceil_mode", "dilations", "kernel_shape", "pads", "storage_order", "strides"}, CheckPool},
@@ -137,8 +137,8 @@ std::vector<Op> Ops() {
       {"Neg", 6, MakeUnary},
       {"Pow", 7, MakeUnary, {}, CheckUnary},
       // saturate concerns only float8.
-      {"QuantizeLinear", 10, MakeConversion,
-       {"axis", "block_size", "output_dtype", "precision", "saturate"}, CheckConversion},
+      {"QuantizeLinear", 10, MakeQuantizeOrDequantize,
+       {"axis", "block_size", "output_dtype", "precision", "saturate"}, CheckQuantizeOrDequantize},
       {"ReduceMean", 1, MakeMean, {"axes", "keepdims", "noop_with_empty_axes"}, CheckMean},
       {"Relu", 6, MakeUnary},
       {"Sigmoid", 6, MakeUnary},
@@ -153,8 +153,8 @@ std::vector<Op> Ops() {
       {kFusedBatchNorm, 0, MakeBatchNorm, {}, nullptr, CompileBatchNorm},
       {kFusedBinary, 0, MakeBinary},
       {kFusedConv, 0, MakeConv, {}, nullptr, CompileConv},
-      {kFusedIntegerProduct, 0, MakeIntegerProduct, {}, nullptr, CompileIntegerProduct},
-      {kFusedProduct, 0, MakeProduct, {}, nullptr, CompileProduct},
+      {kFusedGemm, 0, MakeGemm, {}, nullptr, CompileGemm},
+      {kFusedIntegerGemm, 0, MakeIntegerGemm, {}, nullptr, CompileIntegerGemm},
       {kSeparableConv, 0, MakeSeparableConv, {}, nullptr, CompileConv},
   };
   // clang-format on

@@ -25,33 +25,33 @@ void Team::Share(ThreadPool pool, size_t count, const void* body, void (*call)(c
   });
 }
 
-void Team::Multiply(ThreadPool pool, const Product& product) const {
-  if (size_ == 1) return aicore::Multiply(product);
-  // Cutting the longer side rereads the smaller operand.
-  const size_t width = PanelWidth() * PanelsAtOnce(product.rows);
-  const size_t tiles = DivideUp(product.rows, kTileRows);
-  const size_t panels = DivideUp(product.columns, width);
+void Team::RunGemm(ThreadPool pool, const GemmArgs& args) const {
+  if (size_ == 1) return aicore::RunGemm(args);
+  // Cut the result along its longer side, so that the operand which every piece reads again is the smaller one.
+  const size_t width = PanelWidth() * PanelsAtOnce(args.rows);
+  const size_t tiles = DivideUp(args.rows, kTileRows);
+  const size_t panels = DivideUp(args.columns, width);
   size_t down = 1;
   size_t across = 1;
   while (down * across < pieces() && (down < tiles || across < panels)) {
-    const bool cut_rows = down < tiles && (across == panels || product.rows / down > product.columns / across);
+    const bool cut_rows = down < tiles && (across == panels || args.rows / down > args.columns / across);
     if (cut_rows) {
       down = std::min(down * 2, tiles);
     } else {
       across = std::min(across * 2, panels);
     }
   }
-  const auto first_row = [&](size_t part) { return std::min(tiles * part / down * kTileRows, product.rows); };
-  const auto first_column = [&](size_t part) { return std::min(panels * part / across * width, product.columns); };
+  const auto first_row = [&](size_t part) { return std::min(tiles * part / down * kTileRows, args.rows); };
+  const auto first_column = [&](size_t part) { return std::min(panels * part / across * width, args.columns); };
   // Neighbouring pieces, which one thread takes, share their part of the larger operand.
-  const bool by_rows = product.rows > product.columns;
+  const bool by_rows = args.rows > args.columns;
   ForEach(pool, down * across, [&](size_t piece, size_t /*member*/) {
     const size_t i = by_rows ? piece / across : piece % down;
     const size_t j = by_rows ? piece % across : piece / down;
-    Product block = product.Block(first_row(i), first_row(i + 1) - first_row(i), first_column(j),
-                                  first_column(j + 1) - first_column(j));
-    if (j + 1 < across) block.next_packed_b = product.packed_b + first_column(j + 1) * product.depth;
-    aicore::Multiply(block);
+    GemmArgs block = args.Block(first_row(i), first_row(i + 1) - first_row(i), first_column(j),
+                                first_column(j + 1) - first_column(j));
+    if (j + 1 < across) block.next_packed_b = args.packed_b + first_column(j + 1) * args.depth;
+    aicore::RunGemm(block);
   });
 }
 

@@ -1,4 +1,4 @@
-// The threads that one task is worth, and how its work is shared among them.
+// A team is the threads that one task uses: as many as its work repays. It also divides the work among them.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +6,7 @@
 
 #include "arithmetic.hpp"
 #include "mortise/services.hpp"
-#include "simd/multiply.hpp"
+#include "simd/gemm.hpp"
 
 namespace mortise::aicore {
 
@@ -20,7 +20,7 @@ class Team {
   Team(size_t threads, size_t work) : size_(std::clamp<size_t>(work / kWorkPerThread, 1, threads)) {}
 
   size_t size() const { return size_; }
-  // Those of its threads that a step with this much work is worth.
+  // A team for one step of the task. It is smaller than this one if the step has too little work for all the threads.
   Team For(size_t work) const { return {size_, work}; }
   // How many pieces to cut the work into, so that a thread that is held up does not hold up the rest.
   size_t pieces() const { return size_ == 1 ? 1 : size_ * 4; }
@@ -44,10 +44,10 @@ class Team {
             [&](size_t part, size_t member) { body(count * part / parts, count * (part + 1) / parts, member); });
   }
 
-  void Multiply(ThreadPool pool, const Product& product) const;
+  void RunGemm(ThreadPool pool, const GemmArgs& args) const;
 
  private:
-  // Some microseconds: less does not repay handing it to another core.
+  // This takes a few microseconds. Less work than that does not repay the cost of handing it to another core.
   static constexpr size_t kWorkPerThread = 1 << 18;
 
   void Share(ThreadPool pool, size_t count, const void* body, void (*call)(const void*, size_t, size_t)) const;

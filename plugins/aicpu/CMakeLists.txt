@@ -16,8 +16,8 @@ target_compile_options(aicpu PRIVATE
   -ffp-contract=off # Floats round as written, on any processor.
   -ftree-vectorize -fno-math-errno -fno-trapping-math) # Plain loops are vectorised, with the same results.
 
-# products/matrix.cpp asks the processor before it calls into this file.
-set_source_files_properties(products/matrix_eigen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# linalg/matrix.cpp asks the processor before it calls into this file.
+set_source_files_properties(linalg/matrix_eigen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set_source_files_properties(products/matrix_eigen.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+  set_source_files_properties(linalg/matrix_eigen.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
 endif()

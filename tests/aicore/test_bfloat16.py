@@ -8,7 +8,7 @@ import pytest
 from harness import mortise
 
 from .test_conv import CONVOLUTIONS
-from .test_products import MATMULS, attention
+from .test_gemm import MATMULS, attention
 
 LOWERED = ("--precision", "bf16")
 

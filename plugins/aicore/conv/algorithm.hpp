@@ -44,10 +44,11 @@ struct ConvOperands {
   // ONNX's weights, if the algorithm asked for them, and the factor by which each packed filter differs.
   const float* weights;
   const float* scale;
-  const float* gains;  // With those weights: what RequestGains gives, or null to count all input channels alike.
+  // For an algorithm that reads ONNX's weights: what RequestGains gives, or null to count all input channels alike.
+  const float* gains;
   float* scratch;
   Destination to;
-  size_t first_pixel = 0;  // The one at x. Only RunLines takes any other.
+  size_t first_pixel = 0;  // The index of the input pixel that x points to. It must be 0 except in RunLines.
 };
 
 class ConvAlgorithm {
@@ -59,29 +60,30 @@ class ConvAlgorithm {
   virtual bool reads_original_weights() const { return false; }
   virtual Encoding encoding() const { return Encoding::kFloat32; }
   virtual bool may_overwrite_addend() const { return false; }
-  // Before the first run, for work that planning has no use for.
+  // Called before the first run, for set-up that an object made only for planning can skip.
   virtual void Load() {}
   virtual void Run(ThreadPool pool, const ConvOperands& operands) const = 0;
 };
 
-// One that can also compute part of the result, from part of the image.
+// An algorithm that can also compute a band of output lines from only the input lines that they need.
 class BandedAlgorithm : public ConvAlgorithm {
  public:
-  // On the calling thread. The destination is that of the first line.
+  // Runs on the calling thread. `operands.to` points at the output of the first of `lines`.
   virtual void RunLines(const ConvOperands& operands, Range lines) const = 0;
 };
 
-// Any convolution, as a product of its patches and its filters. With one tap and stride 1, the image is the patches.
-std::unique_ptr<BandedAlgorithm> ByPatches(const ConvShape& shape, Encoding encoding, size_t threads);
-WeightLayout PatchLayout(const FilterShape& filters, Encoding encoding);
+// Any convolution, by im2col: the inputs under each window, a patch, are copied into a row of a matrix, and a GEMM
+// multiplies that by the filters. With a 1x1 kernel and stride 1, the image is that matrix already.
+std::unique_ptr<BandedAlgorithm> MakeIm2colConv(const ConvShape& shape, Encoding encoding, size_t threads);
+WeightLayout Im2colLayout(const FilterShape& filters, Encoding encoding);
 
-std::unique_ptr<BandedAlgorithm> Depthwise(const ConvShape& shape, size_t threads);
+std::unique_ptr<BandedAlgorithm> MakeDepthwiseConv(const ConvShape& shape, size_t threads);
 WeightLayout DepthwiseLayout(const FilterShape& filters);
 
 // With fewer channels, the transforms cost more than they save.
 inline constexpr size_t kFewestWinogradChannels = 16;
-// For one group. Null where it does not apply, or would not beat patches in that encoding. It computes in float32
-// itself.
-std::unique_ptr<ConvAlgorithm> ByWinograd(const ConvShape& shape, Encoding encoding, size_t threads);
+// For a convolution with one group. Returns null where Winograd's algorithm does not apply, or would be slower than
+// im2col in `encoding`. Winograd's algorithm itself always computes in float32.
+std::unique_ptr<ConvAlgorithm> MakeWinogradConv(const ConvShape& shape, Encoding encoding, size_t threads);
 
 }  // namespace mortise::aicore

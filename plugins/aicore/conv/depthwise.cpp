@@ -54,7 +54,7 @@ WeightLayout DepthwiseLayout(const FilterShape& filters) {
           }};
 }
 
-std::unique_ptr<BandedAlgorithm> Depthwise(const ConvShape& shape, size_t threads) {
+std::unique_ptr<BandedAlgorithm> MakeDepthwiseConv(const ConvShape& shape, size_t threads) {
   return std::make_unique<DepthwiseConv>(shape, threads);
 }
 

@@ -6,7 +6,7 @@
 
 namespace mortise::aicore {
 
-// A pixel takes its nine taps, and one more while they are transposed.
+// A pixel needs ten floats for each channel: one for each of its nine taps, and one while a tap is being transposed.
 size_t DirectPixelsAtOnce(size_t floats_per_channel) {
   return std::min(floats_per_channel / 10 / VectorWidth() * VectorWidth(), PanelWidth());
 }
@@ -28,14 +28,14 @@ void ConvolveDirectly(ThreadPool pool, const Team& team, const FilterShape& filt
 
   float* const sums = output_scratch;
   float* const sums_by_pixel = sums + outputs * width;
-  team.Multiply(pool, {.rows = outputs,
-                       .columns = width,
-                       .depth = filters.filter_size(),
-                       .a = operands.weights,
-                       .a_stride = filters.filter_size(),
-                       .packed_b = panel,
-                       .c = sums,
-                       .c_stride = width});
+  team.RunGemm(pool, {.rows = outputs,
+                      .columns = width,
+                      .depth = filters.filter_size(),
+                      .a = operands.weights,
+                      .a_stride = filters.filter_size(),
+                      .packed_b = panel,
+                      .c = sums,
+                      .c_stride = width});
   CopyMatrix({sums, width, outputs, 1, width}, sums_by_pixel, outputs);
   for (size_t i = 0; i < pixels.size(); ++i) {
     const size_t offset = pixels[i].offset;

@@ -9,13 +9,13 @@
 namespace mortise::aicore {
 
 struct DirectPixel {
-  std::array<const float*, 9> taps;  // The channels under each.
-  size_t offset;                     // Of its channels in the destination.
+  std::array<const float*, 9> taps;  // For each tap of the filter, the channels of the input pixel under it.
+  size_t offset;                     // Where this pixel's channels start in the destination.
 };
 
 // The most pixels for one call, given so many floats of scratch memory for each input and for each output channel.
 size_t DirectPixelsAtOnce(size_t floats_per_channel);
-// The least that will do.
+// The smallest `floats_per_channel` for which DirectPixelsAtOnce is not 0.
 inline constexpr size_t kLeastDirectScratch = 160;
 
 // The filters are the left side of a matrix product, which is read in place. So it needs ONNX's weights, and no second

@@ -8,12 +8,14 @@ namespace {
 
 // Half of the smallest second-level cache in use, which also has to hold the weights.
 constexpr size_t kBandFloats = 64 << 10;
-// Both threads compute the lines between their shares. A share is at least this many times as high as those.
+// Where two threads' shares of an image meet, both compute the lines that their windows have in common. To bound that
+// repeated work, a share must have at least this many lines for each such line.
 constexpr size_t kLinesPerSharedLine = 6;
 
 size_t SpanOf(const WindowAxis& axis) { return (axis.kernel - 1) * axis.dilation + 1; }
 
-// For lines of one image. Both ranges count on through the batch.
+// The input lines that the output `lines` read, which must lie in one image. Lines are numbered through the whole
+// batch, in both the argument and the result.
 Range InputLines(const WindowAxis& height, Range lines) {
   const int64_t image = lines.begin / height.output;
   const auto source = [&](int64_t line, int64_t tap, int64_t beyond) {
@@ -35,8 +37,8 @@ Pipeline::Pipeline(const std::vector<ConvShape>& shapes, Encoding encoding, size
   band_ = ChooseBand();
   for (Stage& stage : stages_) {
     const size_t helpers = band_ > 0 ? 1 : threads;
-    stage.algorithm = stage.shape.filters.is_depthwise() ? Depthwise(stage.shape, helpers)
-                                                         : ByPatches(stage.shape, encoding, helpers);
+    stage.algorithm = stage.shape.filters.is_depthwise() ? MakeDepthwiseConv(stage.shape, helpers)
+                                                         : MakeIm2colConv(stage.shape, encoding, helpers);
     share_size_ = std::max(share_size_, RoundUp(stage.algorithm->scratch_size(), kCacheLineFloats));
   }
   for (size_t i = 1; i < stages_.size(); ++i) {

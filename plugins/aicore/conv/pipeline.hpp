@@ -13,7 +13,7 @@ inline constexpr size_t kMostStages = 3;
 
 class Pipeline {
  public:
-  // Of two-dimensional convolutions with fixed layouts.
+  // The convolutions must be two-dimensional, with their weights packed as FixedLayout says.
   Pipeline(const std::vector<ConvShape>& shapes, Encoding encoding, size_t threads);
 
   size_t scratch_size() const { return share_size_ * (band_ > 0 ? team_.size() : 1); }

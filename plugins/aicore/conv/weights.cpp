@@ -65,7 +65,7 @@ bool WeightsAllowWinograd(Node conv) {
 
 WeightLayout FixedLayout(Node conv, Encoding encoding) {
   const FilterShape filters = FiltersOf(conv);
-  return filters.is_depthwise() ? DepthwiseLayout(filters) : PatchLayout(filters, encoding);
+  return filters.is_depthwise() ? DepthwiseLayout(filters) : Im2colLayout(filters, encoding);
 }
 
 void RequestBias(const Chain& chain, const Writer& writer) {

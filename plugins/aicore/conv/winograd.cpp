@@ -33,7 +33,7 @@ void PackFilters(const FilterShape& filters, size_t side, const float* weights, 
   std::vector<float> by_tap(PackedSize(filters.filter_size(), PanelWidth()));
   for (size_t first = 0; first < filters.outputs; first += PanelWidth()) {
     const FilterShape panel{1, std::min(PanelWidth(), filters.outputs - first), inputs, filters.taps};
-    PatchLayout(panel, Encoding::kFloat32).pack(weights + first * filters.filter_size(), by_tap.data());
+    Im2colLayout(panel, Encoding::kFloat32).pack(weights + first * filters.filter_size(), by_tap.data());
     const size_t tap_size = PackedSize(inputs, panel.outputs);
     std::array<const float*, 9> taps{};
     for (size_t tap = 0; tap < taps.size(); ++tap) taps[tap] = &by_tap[tap * tap_size];
@@ -73,7 +73,7 @@ class Winograd final : public ConvAlgorithm {
   }
 
  private:
-  // Its first output, and how many of its outputs are inside the image.
+  // A square of outputs: the position of the first, and how many of its rows and columns are inside the image.
   struct Tile {
     int64_t image;
     int64_t row;
@@ -129,7 +129,8 @@ class Winograd final : public ConvAlgorithm {
       return PeakOfPixels(&patch[first], count, gains, filters_.inputs());
     };
     const float least_allowed = peak_of(0, PatchPoints(side_)) / kMostContrast;
-    // Every window holds one of the four middle pixels, and they settle nearly every tile.
+    // A shortcut that passes nearly every tile: each window holds one of the four middle pixels, so if those are all
+    // large, no window has only small inputs.
     const size_t middle = side_ / 2 * (side_ + 3);
     const std::array middles{middle, middle + 1, middle + side_ + 2, middle + side_ + 3};
     if (std::ranges::all_of(middles, [&](size_t point) { return peak_of(point, 1) >= least_allowed; })) return false;
@@ -164,15 +165,15 @@ class Winograd final : public ConvAlgorithm {
     const std::span risks = std::span(is_at_risk).first(count);
     if (std::ranges::contains(risks, false)) {
       team.ForEach(pool, points, [&](size_t point, size_t /*member*/) {
-        Multiply({.rows = count,
-                  .columns = outputs,
-                  .depth = inputs,
-                  .a = patches + point * input_stride_,
-                  .a_stride = inputs,
-                  .packed_b = operands.packed + point * matrix_size,
-                  .c = products + point * output_stride_,
-                  .c_stride = outputs,
-                  .next_packed_b = operands.packed + (point + 1) % points * matrix_size});
+        RunGemm({.rows = count,
+                 .columns = outputs,
+                 .depth = inputs,
+                 .a = patches + point * input_stride_,
+                 .a_stride = inputs,
+                 .packed_b = operands.packed + point * matrix_size,
+                 .c = products + point * output_stride_,
+                 .c_stride = outputs,
+                 .next_packed_b = operands.packed + (point + 1) % points * matrix_size});
       });
       team.ForEach(pool, count, [&](size_t i, size_t /*member*/) {
         if (!is_at_risk[i]) is_at_risk[i] = !WriteTile(operands, TileAt(first + i), products + i * outputs);
@@ -241,7 +242,7 @@ bool IsDenseThree(const WindowAxis& axis) { return axis.kernel == 3 && axis.stri
 
 }  // namespace
 
-std::unique_ptr<ConvAlgorithm> ByWinograd(const ConvShape& shape, Encoding encoding, size_t threads) {
+std::unique_ptr<ConvAlgorithm> MakeWinogradConv(const ConvShape& shape, Encoding encoding, size_t threads) {
   const Window& window = shape.window;
   const bool is_flat =
       window.depth.input == 1 && window.depth.output == 1 && window.depth.kernel == 1 && window.depth.pad_begin == 0;
@@ -249,7 +250,8 @@ std::unique_ptr<ConvAlgorithm> ByWinograd(const ConvShape& shape, Encoding encod
   const auto multiplications = [&](size_t side) { return CountTiles(window, side) * PatchPoints(side); };
   const size_t side = CountTiles(window, 4) >= kFewestTiles && multiplications(4) < multiplications(2) ? 4 : 2;
   if (CountTiles(window, side) < kFewestTiles) return nullptr;
-  // Its transforms magnify errors too much for bfloat16, which saves more than the smaller tiles do.
+  // Winograd's transforms magnify errors too much to run in bfloat16, and im2col in bfloat16 is faster than 2x2 tiles
+  // in float32.
   if (encoding == Encoding::kBFloat16 && side == 2) return nullptr;
   return std::make_unique<Winograd>(shape, side, threads);
 }

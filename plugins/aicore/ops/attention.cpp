@@ -86,7 +86,8 @@ class Pattern {
     const bool shrinks = std::abs(of_operands) < 1;
     operand_scale = static_cast<float>(shrinks ? of_operands : 1);
     options.scale = static_cast<float>(shrinks ? of_scores : of_scores * of_operands);
-    // Factors further from 1 could make the other operand underflow, or lift a product that has to where it counts.
+    // The factors are applied elsewhere than the model has them. One far from 1 could then make an operand underflow,
+    // or magnify a product that has underflowed until its lost digits matter.
     const auto is_ordinary = [](float factor) { return std::abs(factor) > 0x1p-20F && std::abs(factor) < 0x1p20F; };
     if (!is_ordinary(operand_scale) || !is_ordinary(options.scale)) {
       ThrowIfFailed(Refuse("the operands are scaled by ", of_operands, " and the scores by ", of_scores,
@@ -94,7 +95,7 @@ class Pattern {
     }
   }
 
-  // Fusion may not have known the ranks.
+  // Fusion claims a group even if its ranks are unknown, so they are checked here, where they are known.
   static void CheckShapes(Node first, Node softmax, Node last) {
     const Value scores = first.Output(0);
     const Value weights = softmax.Output(0);
@@ -167,11 +168,11 @@ class Attention final : public Operation {
     };
     if (!packs_) {
       for (size_t query = begin; query < end; ++query) {
-        // Nothing is packed, so the scaled query has that room.
+        // The keys are not packed on this path, so their scratch memory holds the scaled query.
         if (keys_ > 0) ScaleOperand(q.Rows(query, 1).data, packed_k, q.columns);
-        MultiplyRow(packed_k, k, scores);
+        RunGemv(packed_k, k, scores);
         weigh(query, 1);
-        MultiplyRow(scores, v, y + query * y_stride);
+        RunGemv(scores, v, y + query * y_stride);
       }
       return;
     }
@@ -182,19 +183,19 @@ class Attention final : public Operation {
     const size_t step = EvenShare(end - begin, kQueriesAtOnce, kTileRows);
     for (size_t first = begin; first < end; first += step) {
       const size_t count = std::min(step, end - first);
-      Multiply({count, keys_, q.columns, q.Rows(first, count).data, q.row_stride, packed_k, scores, scores_stride_});
+      RunGemm({count, keys_, q.columns, q.Rows(first, count).data, q.row_stride, packed_k, scores, scores_stride_});
       weigh(first, count);
       if (encoding_ == Encoding::kBFloat16)
         RoundRows({scores, count, keys_, scores_stride_, 1}, scores, scores_stride_);
-      Multiply({.rows = count,
-                .columns = v.columns,
-                .depth = CountWords(encoding_, keys_),
-                .a = scores,
-                .a_stride = scores_stride_,
-                .packed_b = packed_v,
-                .c = y + first * y_stride,
-                .c_stride = y_stride,
-                .encoding = encoding_});
+      RunGemm({.rows = count,
+               .columns = v.columns,
+               .depth = CountWords(encoding_, keys_),
+               .a = scores,
+               .a_stride = scores_stride_,
+               .packed_b = packed_v,
+               .c = y + first * y_stride,
+               .c_stride = y_stride,
+               .encoding = encoding_});
     }
   }
 
@@ -211,7 +212,9 @@ class Attention final : public Operation {
   size_t queries_;
   size_t keys_;
   bool packs_;
-  Encoding encoding_;  // Of the second product. Softmax would magnify the errors of rounded queries and keys.
+  // For the second GEMM only. The first is always float32, since Softmax would magnify the errors of rounded queries
+  // and keys.
+  Encoding encoding_;
   size_t packed_k_size_;
   size_t packed_v_size_;
   size_t scores_stride_;

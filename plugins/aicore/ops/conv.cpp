@@ -10,12 +10,12 @@ namespace {
 
 std::unique_ptr<ConvAlgorithm> ChooseAlgorithm(Node conv, const Settings& settings) {
   const ConvShape shape = ShapeOf(conv);
-  if (shape.filters.is_depthwise()) return Depthwise(shape, settings.threads);
-  if (!HasFixedWeights(conv)) return ByPatches(shape, Encoding::kFloat32, settings.threads);
+  if (shape.filters.is_depthwise()) return MakeDepthwiseConv(shape, settings.threads);
+  if (!HasFixedWeights(conv)) return MakeIm2colConv(shape, Encoding::kFloat32, settings.threads);
   if (settings.winograd && MaySuitWinograd(conv)) {
-    if (auto winograd = ByWinograd(shape, settings.encoding, settings.threads)) return winograd;
+    if (auto winograd = MakeWinogradConv(shape, settings.encoding, settings.threads)) return winograd;
   }
-  return ByPatches(shape, settings.encoding, settings.threads);
+  return MakeIm2colConv(shape, settings.encoding, settings.threads);
 }
 
 class Conv final : public Operation {

@@ -9,7 +9,7 @@
 namespace mortise::aicore {
 
 struct Matrices {
-  // Of an ND tensor. With fewer than two axes, it is one row.
+  // `shape` is that of an ND tensor. One with fewer than two axes is taken as a single row.
   explicit Matrices(Dims shape) : dims(shape.ToVector()) {
     if (dims.size() < 2) dims.insert(dims.begin(), 2 - dims.size(), 1);
     strides = StridesOf(dims);

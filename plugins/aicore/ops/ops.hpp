@@ -1,4 +1,4 @@
-// The parts of the rows in the store's table.
+// The checks, compile steps and factories that the table in store.cpp names.
 // Except for Cast and the quantised operators, a check is asked only of nodes whose operands are float32.
 #pragma once
 
@@ -29,23 +29,23 @@ Factory MakeConv;
 Factory MakeSeparableConv;
 
 // QuantizeLinear and DequantizeLinear.
-Check CheckConversion;
-Factory MakeConversion;
+Check CheckQuantizeOrDequantize;
+Factory MakeQuantizeOrDequantize;
 
 Check CheckDynamicQuantize;
 Factory MakeDynamicQuantize;
 
-Check CheckIntegerProduct;
-Compile CompileIntegerProduct;
-Factory MakeIntegerProduct;
+Check CheckIntegerGemm;
+Compile CompileIntegerGemm;
+Factory MakeIntegerGemm;
 
 Check CheckLayerNorm;
 Factory MakeLayerNorm;
 
-// MatMul and Gemm. MakeProduct turns to MakeBatchedProduct where the right-hand side is a batch of matrices.
-Compile CompileProduct;
-Factory MakeProduct;
-Factory MakeBatchedProduct;
+// MatMul and Gemm. MakeGemm turns to MakeBatchedGemm where the right-hand side is a batch of matrices.
+Compile CompileGemm;
+Factory MakeGemm;
+Factory MakeBatchedGemm;
 
 Check CheckPool;
 Factory MakePool;

@@ -11,9 +11,9 @@ namespace mortise::aicore {
 namespace {
 
 // QuantizeLinear or DequantizeLinear, in the format that its input arrives in.
-class Conversion final : public Operation {
+class QuantizeOrDequantize final : public Operation {
  public:
-  Conversion(Node node, const Settings& settings)
+  QuantizeOrDequantize(Node node, const Settings& settings)
       : quantizes_(node.Is("QuantizeLinear")),
         is_signed_((quantizes_ ? node.Output(0) : node.Input(0)).type() == DataType::kInt8),
         format_(node.Input(0).format()),
@@ -26,10 +26,11 @@ class Conversion final : public Operation {
     const Value x = context.Input(0);
     const MutableValue y = context.Output(0);
     const Value zero_point = context.Input(2);
-    const Grid grid{*InputData(context, 1), zero_point ? *zero_point.data<uint8_t>() : uint8_t{0}, is_signed_};
+    const QuantizationParams params{*InputData(context, 1), zero_point ? *zero_point.data<uint8_t>() : uint8_t{0},
+                                    is_signed_};
     team_.ForRanges(context.pool(), size_, [&](size_t begin, size_t end, size_t /*member*/) {
-      if (quantizes_) return Quantize(x.data<float>() + begin, grid, y.mutable_data<uint8_t>() + begin, end - begin);
-      Dequantize(x.data<uint8_t>() + begin, grid, y.mutable_data<float>() + begin, end - begin);
+      if (quantizes_) return Quantize(x.data<float>() + begin, params, y.mutable_data<uint8_t>() + begin, end - begin);
+      Dequantize(x.data<uint8_t>() + begin, params, y.mutable_data<float>() + begin, end - begin);
     });
   }
 
@@ -79,7 +80,7 @@ class DynamicQuantize final : public Operation {
 
 }  // namespace
 
-Status CheckConversion(Node node) {
+Status CheckQuantizeOrDequantize(Node node) {
   const bool quantizes = node.Is("QuantizeLinear");
   const DataType real = (quantizes ? node.Input(0) : node.Output(0)).type();
   const DataType integer = (quantizes ? node.Output(0) : node.Input(0)).type();
@@ -98,8 +99,8 @@ Status CheckConversion(Node node) {
   return Ok();
 }
 
-std::unique_ptr<Operation> MakeConversion(Node node, const Settings& settings) {
-  return std::make_unique<Conversion>(node, settings);
+std::unique_ptr<Operation> MakeQuantizeOrDequantize(Node node, const Settings& settings) {
+  return std::make_unique<QuantizeOrDequantize>(node, settings);
 }
 
 Status CheckDynamicQuantize(Node node) { return CheckTypes(node, {DataType::kFloat32, DataType::kUint8}); }

@@ -84,7 +84,7 @@ class LayerNorm final : public Operation {
     float* inverse_deviations = context.HasOutput(2) ? OutputData(context, 2) : nullptr;
     const size_t length = slabs_.length;
     slabs_.ForEachBlock(context.pool(), [&](size_t row, size_t /*column*/, size_t /*columns*/) {
-      const Moments moments = Standardize(x + row * length, scale, bias, epsilon_, y + row * length, length);
+      const Moments moments = LayerNormOfRow(x + row * length, scale, bias, epsilon_, y + row * length, length);
       if (means != nullptr) means[row] = moments.mean;
       if (inverse_deviations != nullptr) inverse_deviations[row] = moments.inverse_deviation;
     });
@@ -119,7 +119,7 @@ class Mean final : public Operation {
   int32_t format_;
 };
 
-// Those of a ReduceMean, sorted, and counted from the front if the rank is known.
+// The axes of a ReduceMean, sorted, and counted from the front if the rank is known.
 Shape ListedAxes(Node node) {
   const Value x = node.Input(0);
   Shape axes = (node.Input(1) ? node.Input(1).elements<int64_t>() : node.IntsAttr("axes")).ToVector();

@@ -1,4 +1,4 @@
-// Windows, and the pooling operators that are little else.
+// Reads the window of a Conv or pooling node from its attributes, and implements MaxPool and AveragePool.
 #include "ops/window.hpp"
 
 #include <algorithm>

@@ -7,7 +7,7 @@
 namespace mortise::aicore {
 
 Status CheckWindow(Node node, int spatial_rank);
-// Of a node that passed the check, at concrete shapes.
+// The node must have passed CheckWindow, and its shapes must be known.
 Window WindowOf(Node node, Dims kernel);
 
 }  // namespace mortise::aicore

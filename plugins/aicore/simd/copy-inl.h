@@ -8,7 +8,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace mortise::aicore::HWY_NAMESPACE {
 
-// Of four rows of four, in each 128-bit block of the vectors.
+// Transposes a 4x4 matrix within each 128-bit block of four vectors.
 HWY_INLINE void TransposeBlocks(Vector (&rows)[4]) {
   const Vector ac_low = hn::InterleaveLower(kFloats, rows[0], rows[2]);
   const Vector ac_high = hn::InterleaveUpper(kFloats, rows[0], rows[2]);
@@ -32,7 +32,7 @@ HWY_INLINE hn::Vec<Tag> ReadBlocks(Tag tag, const float* from, size_t stride) {
   }
 }
 
-// kLanes rows of four become four vectors.
+// Transposes kLanes rows of four floats into four vectors.
 HWY_INLINE void TransposeVectors(const float* from, size_t from_stride, float* to, size_t to_stride) {
   Vector rows[4];
   MORTISE_UNROLLED for (size_t i = 0; i < 4; ++i) rows[i] = ReadBlocks(kFloats, from + i * from_stride, from_stride);
@@ -48,7 +48,7 @@ inline void CopyElements(StridedMatrix from, float* to, size_t to_stride) {
   }
 }
 
-// The planes of a colour image, which are too few to transpose.
+// For the three planes of a colour image, which are too few for a 4x4 transpose.
 inline void InterleaveThree(StridedMatrix from, float* to) {
   size_t row = 0;
   for (; row + kLanes <= from.rows; row += kLanes) {

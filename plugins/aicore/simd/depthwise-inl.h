@@ -11,7 +11,7 @@ namespace mortise::aicore::HWY_NAMESPACE {
 
 // The rows of a line's windows that fall on the input.
 struct DepthwiseRows {
-  const float* x;  // The first, at column 0.
+  const float* x;  // The first of those rows, at column 0.
   size_t step;
   size_t count;
   const float* weights;
@@ -27,7 +27,7 @@ void ConvolveNeighbours(const WindowAxis& width, const Slide& slide, const Depth
   const size_t channels = slide.channels;
   const int64_t outputs = std::min(kDepthwisePixels, width.output - first);
   const int64_t left = width.Source(first, 0);
-  // The inputs that are no padding. Every channel skips the same ones, so the branches are predicted.
+  // The input columns that are not padding. Every channel skips the same ones, so the branches are predicted.
   const int64_t begin = std::clamp<int64_t>(-left, 0, kInputs);
   const int64_t end = std::clamp<int64_t>(width.input - left, begin, kInputs);
   const Vector low = Splat(slide.low);
@@ -63,7 +63,7 @@ void ConvolveNeighbours(const WindowAxis& width, const Slide& slide, const Depth
 
 using NeighbourKernel = void (*)(const WindowAxis&, const Slide&, DepthwiseRows, int64_t);
 
-// Null for a window that has none.
+// Null if no kernel is specialised for the window's width and stride.
 inline NeighbourKernel NeighbourKernelFor(const WindowAxis& width, size_t channels) {
   if (channels < kLanes || width.dilation != 1 || width.stride > 2 || width.pad_begin > width.kernel) return nullptr;
   if (width.kernel == 3) return width.stride == 1 ? ConvolveNeighbours<3, 1> : ConvolveNeighbours<3, 2>;

@@ -11,8 +11,8 @@
 #include "simd/activation-inl.h"
 #include "simd/copy-inl.h"
 #include "simd/depthwise-inl.h"
+#include "simd/gemv-inl.h"
 #include "simd/narrow-inl.h"
-#include "simd/row_product-inl.h"
 #include "simd/rows-inl.h"
 #include "simd/tile-inl.h"
 #include "simd/winograd-inl.h"
@@ -20,12 +20,13 @@
 #include "simd/quantize-inl.h"
 #include "simd/window-inl.h"
 // And this calls those.
-#include "simd/multiply-inl.h"
+#include "simd/gemm-inl.h"
 
 #if HWY_ONCE
 namespace mortise::aicore {
 
 HWY_EXPORT(ActivateRows);
+HWY_EXPORT(BlockedGemm);
 HWY_EXPORT(BytesToWords);
 HWY_EXPORT(ColumnMeans);
 HWY_EXPORT(ColumnSoftmax);
@@ -33,7 +34,7 @@ HWY_EXPORT(CombineRows);
 HWY_EXPORT(CopyStrided);
 HWY_EXPORT(DequantizeRow);
 HWY_EXPORT(FiltersToPoints);
-HWY_EXPORT(MultiplyInBlocks);
+HWY_EXPORT(Gemv);
 HWY_EXPORT(NarrowRow);
 HWY_EXPORT(PackPanels);
 HWY_EXPORT(PatchToPoints);
@@ -41,11 +42,10 @@ HWY_EXPORT(PointsToTile);
 HWY_EXPORT(QuantizeRow);
 HWY_EXPORT(RoundToBFloat16);
 HWY_EXPORT(RowExtremes);
+HWY_EXPORT(RowLayerNorm);
 HWY_EXPORT(RowMean);
-HWY_EXPORT(RowProduct);
 HWY_EXPORT(RowSoftmax);
 HWY_EXPORT(SlideAlong);
-HWY_EXPORT(StandardizeRow);
 HWY_EXPORT(ThisTarget);
 HWY_EXPORT(WeightedPeak);
 HWY_EXPORT(WidenRow);
@@ -99,8 +99,8 @@ void Pack(const StridedMatrix& from, float* packed, Encoding encoding) {
   HWY_DYNAMIC_DISPATCH(PackPanels)(from, packed, encoding);
 }
 
-void Multiply(const Product& product) { HWY_DYNAMIC_DISPATCH(MultiplyInBlocks)(product); }
-void MultiplyRow(const float* a, const StridedMatrix& b, float* c) { HWY_DYNAMIC_DISPATCH(RowProduct)(a, b, c); }
+void RunGemm(const GemmArgs& args) { HWY_DYNAMIC_DISPATCH(BlockedGemm)(args); }
+void RunGemv(const float* a, const StridedMatrix& b, float* c) { HWY_DYNAMIC_DISPATCH(Gemv)(a, b, c); }
 size_t PanelWidth() { return HWY_DYNAMIC_DISPATCH(ThisTarget)().panel_width; }
 size_t VectorWidth() { return HWY_DYNAMIC_DISPATCH(ThisTarget)().lanes; }
 
@@ -113,11 +113,11 @@ void NarrowFloats(NarrowType type, const float* x, uint16_t* y, size_t count) {
 }
 
 Extremes FindExtremes(const float* x, size_t count) { return HWY_DYNAMIC_DISPATCH(RowExtremes)(x, count); }
-void Quantize(const float* x, Grid grid, uint8_t* y, size_t count) {
-  HWY_DYNAMIC_DISPATCH(QuantizeRow)(x, grid, y, count);
+void Quantize(const float* x, QuantizationParams params, uint8_t* y, size_t count) {
+  HWY_DYNAMIC_DISPATCH(QuantizeRow)(x, params, y, count);
 }
-void Dequantize(const uint8_t* x, Grid grid, float* y, size_t count) {
-  HWY_DYNAMIC_DISPATCH(DequantizeRow)(x, grid, y, count);
+void Dequantize(const uint8_t* x, QuantizationParams params, float* y, size_t count) {
+  HWY_DYNAMIC_DISPATCH(DequantizeRow)(x, params, y, count);
 }
 int32_t EncodeBytes(const uint8_t* bytes, bool is_signed, size_t count, Encoding encoding, float* words) {
   return HWY_DYNAMIC_DISPATCH(BytesToWords)(bytes, is_signed, count, encoding, words);
@@ -132,8 +132,8 @@ void SoftmaxOfRows(const float* x, float* y, size_t rows, size_t count, size_t s
 void SoftmaxOfColumns(const float* x, float* y, size_t rows, size_t columns, size_t row_stride) {
   HWY_DYNAMIC_DISPATCH(ColumnSoftmax)(x, y, rows, columns, row_stride);
 }
-Moments Standardize(const float* x, const float* scale, Row bias, float epsilon, float* y, size_t count) {
-  return HWY_DYNAMIC_DISPATCH(StandardizeRow)(x, scale, bias, epsilon, y, count);
+Moments LayerNormOfRow(const float* x, const float* scale, Row bias, float epsilon, float* y, size_t count) {
+  return HWY_DYNAMIC_DISPATCH(RowLayerNorm)(x, scale, bias, epsilon, y, count);
 }
 float MeanOfRow(const float* x, size_t count) { return HWY_DYNAMIC_DISPATCH(RowMean)(x, count); }
 void MeanOfColumns(const float* x, float* y, size_t rows, size_t columns, size_t row_stride) {

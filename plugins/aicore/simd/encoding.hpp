@@ -32,7 +32,7 @@ constexpr size_t TermsPerWord(Encoding encoding) {
 
 constexpr size_t CountWords(Encoding encoding, size_t terms) { return DivideUp(terms, TermsPerWord(encoding)); }
 
-// Whether this CPU multiplies it.
+// Whether this CPU has the instructions for a GEMM in this encoding.
 bool IsAvailable(Encoding encoding);
 
 }  // namespace mortise::aicore

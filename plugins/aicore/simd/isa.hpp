@@ -13,11 +13,12 @@ struct Target {
   size_t panel_width;
 };
 
-// Gives up what the CPU has beyond "avx512" (without its bfloat16 and VNNI instructions), "avx2" or "sse2". False for
+// Stops using what the CPU has beyond "avx512" (without its bfloat16 and VNNI instructions), "avx2" or "sse2". False
+// for
 // any other name. It changes how weights are packed, so it must come before any other call.
 bool LimitInstructionSet(std::string_view name);
 
-// Names all that packed weights depend on.
+// A name for the instruction set and its extensions, which decide how weights are packed.
 std::string DescribeInstructionSet();
 
 }  // namespace mortise::aicore

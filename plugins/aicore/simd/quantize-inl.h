@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "simd/common-inl.h"
-#include "simd/multiply.hpp"
+#include "simd/gemm.hpp"
 #include "simd/quantize.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -28,12 +28,12 @@ inline Extremes RowExtremes(const float* x, size_t count) {
 }
 
 // Flipping the top bit of a signed byte adds 128 to it, and of the zero point too, so both count as unsigned.
-inline void QuantizeRow(const float* x, Grid grid, uint8_t* y, size_t count) {
+inline void QuantizeRow(const float* x, QuantizationParams params, uint8_t* y, size_t count) {
   const hn::Rebind<uint8_t, Floats> bytes;
-  const uint8_t flip = grid.is_signed ? 0x80 : 0;
-  const auto zero = hn::Set(kIntegers, grid.zero_point ^ flip);
+  const uint8_t flip = params.is_signed ? 0x80 : 0;
+  const auto zero = hn::Set(kIntegers, params.zero_point ^ flip);
   ForEachVector(count, [=](size_t i, size_t lanes) {
-    const Vector steps = hn::Div(Read(x + i, lanes), Splat(grid.scale));
+    const Vector steps = hn::Div(Read(x + i, lanes), Splat(params.scale));
     const Vector bounded = hn::IfThenZeroElse(hn::IsNaN(steps), Clamp(steps, Splat(-256), Splat(256)));
     const auto level = hn::DemoteTo(bytes, hn::Add(hn::ConvertInRangeTo(kIntegers, hn::Round(bounded)), zero));
     const auto result = hn::Xor(level, hn::Set(bytes, flip));
@@ -41,14 +41,14 @@ inline void QuantizeRow(const float* x, Grid grid, uint8_t* y, size_t count) {
   });
 }
 
-inline void DequantizeRow(const uint8_t* x, Grid grid, float* y, size_t count) {
+inline void DequantizeRow(const uint8_t* x, QuantizationParams params, float* y, size_t count) {
   const hn::Rebind<uint8_t, Floats> bytes;
-  const uint8_t flip = grid.is_signed ? 0x80 : 0;
-  const auto zero = hn::Set(kIntegers, grid.zero_point ^ flip);
+  const uint8_t flip = params.is_signed ? 0x80 : 0;
+  const auto zero = hn::Set(kIntegers, params.zero_point ^ flip);
   ForEachVector(count, [=](size_t i, size_t lanes) {
     const auto stored = lanes == kLanes ? hn::LoadU(bytes, x + i) : hn::LoadN(bytes, x + i, lanes);
     const auto steps = hn::Sub(hn::PromoteTo(kIntegers, hn::Xor(stored, hn::Set(bytes, flip))), zero);
-    Write(hn::Mul(hn::ConvertTo(kFloats, steps), Splat(grid.scale)), y + i, lanes);
+    Write(hn::Mul(hn::ConvertTo(kFloats, steps), Splat(params.scale)), y + i, lanes);
   });
 }
 
@@ -76,11 +76,11 @@ inline int32_t BytesToWords(const uint8_t* from, bool is_signed, size_t count, E
   return static_cast<int32_t>(hn::ReduceSum(totals, sum));
 }
 
-// Takes the zero points out of the sums that the tiles left in c, from `column` for `width`, and does all the rest
-// except an activation that is no clamp.
-HWY_FLATTEN inline void FinishIntegers(const Product& product, size_t column, size_t width) {
-  const Product p = product.Block(0, product.rows, column, width);
-  const Quantization& q = p.quantization;
+// Finishes `width` columns of an integer GEMM from `column` on. It corrects the microkernel's sums in c for the zero
+// points, then applies the scales, the bias, the addend and a clamp. Any other activation is left to the caller.
+HWY_FLATTEN inline void FinishIntegers(const GemmArgs& args, size_t column, size_t width) {
+  const GemmArgs p = args.Block(0, args.rows, column, width);
+  const GemmQuantization& q = p.quantization;
   const Vector low = Splat(p.activation.low());
   const Vector high = Splat(p.activation.high());
   struct {

@@ -15,16 +15,16 @@ struct Extremes {
 };
 Extremes FindExtremes(const float* x, size_t count);
 
-// The numbers that bytes stand for: (byte - zero_point) * scale.
-struct Grid {
+// A quantised byte stands for the number (byte - zero_point) * scale.
+struct QuantizationParams {
   float scale;
   uint8_t zero_point;
-  bool is_signed = false;  // Of the bytes and the zero point.
+  bool is_signed = false;  // Whether the bytes and the zero point are int8 rather than uint8.
 };
 
 // Rounds to nearest even, and saturates.
-void Quantize(const float* x, Grid grid, uint8_t* y, size_t count);
-void Dequantize(const uint8_t* x, Grid grid, float* y, size_t count);
+void Quantize(const float* x, QuantizationParams params, uint8_t* y, size_t count);
+void Dequantize(const uint8_t* x, QuantizationParams params, float* y, size_t count);
 
 // Makes a row of the left side of an integer product, and returns the sum of its terms. Those are unsigned, so 128 is
 // added to signed bytes.

@@ -21,7 +21,7 @@ HWY_INLINE Vector FirstLanes(Vector x, size_t lanes, float otherwise) {
   return lanes >= kLanes ? x : hn::IfThenElse(hn::FirstN(kFloats, lanes), x, Splat(otherwise));
 }
 
-// Of term(offset, lanes) over a row.
+// The sum of term(offset, lanes) over a row.
 template <class Term>
 HWY_INLINE float SumAlong(size_t count, const Term& term) {
   double total = 0;
@@ -34,7 +34,7 @@ HWY_INLINE float SumAlong(size_t count, const Term& term) {
   return static_cast<float>(total);
 }
 
-// Of term(row), in each lane.
+// The sum of term(row) over the rows, separately in each lane.
 template <class Term>
 HWY_INLINE Vector SumDown(size_t rows, const Term& term) {
   Vector total = Splat(0);
@@ -69,7 +69,7 @@ inline void CombineRows(Arithmetic arithmetic, Row a, Row b, Row c, float* y, si
   }
 }
 
-// Returns the largest.
+// Returns the largest of the values that it writes.
 HWY_INLINE float WriteLogits(const float* x, float scale, Row mask, float* y, size_t count) {
   Vector largest = Splat(-kInfinity);
   ForEachVector(count, [&](size_t i, size_t lanes) {
@@ -80,7 +80,8 @@ HWY_INLINE float WriteLogits(const float* x, float scale, Row mask, float* y, si
   return hn::ReduceMax(kFloats, largest);
 }
 
-// Each step waits for the last to be summed across its row, so short rows take the steps together.
+// Each step of a softmax must wait for a reduction across the row in the step before. To hide that latency, several
+// short rows go through each step together.
 HWY_FLATTEN inline void RowSoftmax(const float* x, float* y, size_t rows, size_t count, size_t stride,
                                    const SoftmaxOptions& options) {
   static constexpr float kZero = 0;
@@ -133,8 +134,9 @@ inline double MeanInDouble(const float* x, size_t count, size_t stride) {
   return sum / static_cast<double>(count);
 }
 
-// A mean of equal numbers must be that number, or a norm that a model spells out divides the error by itself. So terms
-// are added in pairs, which is exact for those, and each sum of eight goes on in double precision.
+// The mean of equal numbers must be exactly that number. Otherwise a layer norm that a model builds from ReduceMean
+// divides the rounding error by itself, and gives about 1 in place of 0. So terms are added in pairs, which is exact
+// for equal numbers, and the sums of eight are accumulated in double precision.
 constexpr size_t kOctet = 8;
 constexpr hn::Repartition<double, Floats> kDoubles;
 
@@ -182,8 +184,8 @@ inline void ColumnMeans(const float* x, float* y, size_t rows, size_t columns, s
   }
 }
 
-inline Moments StandardizeInDouble(const float* x, const float* scale, Row bias, float epsilon, float* y,
-                                   size_t count) {
+inline Moments RowLayerNormInDouble(const float* x, const float* scale, Row bias, float epsilon, float* y,
+                                    size_t count) {
   const double mean = MeanInDouble(x, count, 1);
   double squares = 0;
   for (size_t i = 0; i < count; ++i) squares += (x[i] - mean) * (x[i] - mean);
@@ -196,7 +198,7 @@ inline Moments StandardizeInDouble(const float* x, const float* scale, Row bias,
 
 // The corrected two-pass algorithm. The first mean is off by a few roundings of the elements, which is all of the
 // deviation if they are nearly equal. The differences from it are then exact, and their own mean is the correction.
-inline Moments StandardizeRow(const float* x, const float* scale, Row bias, float epsilon, float* y, size_t count) {
+inline Moments RowLayerNorm(const float* x, const float* scale, Row bias, float epsilon, float* y, size_t count) {
   const auto size = static_cast<float>(count);
   const float rough_mean = RowMean(x, count);
   const auto difference = [=](size_t i, size_t lanes) { return hn::Sub(Read(x + i, lanes), Splat(rough_mean)); };
@@ -213,7 +215,7 @@ inline Moments StandardizeRow(const float* x, const float* scale, Row bias, floa
   // Below this, squares that have underflowed would count.
   constexpr float kSmallestVariance = 1e-30F;
   if (!std::isfinite(variance) || variance < kSmallestVariance)
-    return StandardizeInDouble(x, scale, bias, epsilon, y, count);
+    return RowLayerNormInDouble(x, scale, bias, epsilon, y, count);
 
   const float inverse = 1 / std::sqrt(variance);
   ForEachVector(count, [=](size_t i, size_t lanes) {

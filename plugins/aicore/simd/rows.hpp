@@ -32,7 +32,7 @@ struct Moments {
   float inverse_deviation;
 };
 // y = (x - mean) / sqrt(variance + epsilon) * scale + bias
-Moments Standardize(const float* x, const float* scale, Row bias, float epsilon, float* y, size_t count);
+Moments LayerNormOfRow(const float* x, const float* scale, Row bias, float epsilon, float* y, size_t count);
 
 float MeanOfRow(const float* x, size_t count);
 void MeanOfColumns(const float* x, float* y, size_t rows, size_t columns, size_t row_stride);

@@ -1,16 +1,16 @@
-// The innermost loops of a matrix product. dispatch.cpp includes this once for each instruction set.
+// The microkernels: the innermost loops of a GEMM. dispatch.cpp includes this once for each instruction set.
 #include <algorithm>
 #include <array>
 #include <utility>
 
 #include "arithmetic.hpp"
 #include "simd/common-inl.h"
-#include "simd/multiply.hpp"
+#include "simd/gemm.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mortise::aicore::HWY_NAMESPACE {
 
-// Tiles under one another, over one panel.
+// The operands of a microkernel: a column of tiles of c, which all use the same panel of b.
 struct Strip {
   const float* a;
   size_t a_stride;
@@ -58,7 +58,7 @@ HWY_INLINE Vector AddSums(Vector a, Vector b) {
 
 // Computes `count` tiles, and moves the strip past them. A tile may span several whole panels.
 template <Encoding kEncoding, size_t kRows, size_t kVectors>
-void MultiplyTiles(Strip& strip, size_t count) {
+void GemmMicrokernel(Strip& strip, size_t count) {
   constexpr size_t kWidth = kVectors * kLanes;
   constexpr size_t kStep = std::min(kWidth, kPanelWidth);
   const size_t a_stride = strip.a_stride;
@@ -120,28 +120,28 @@ void MultiplyTiles(Strip& strip, size_t count) {
   }
 }
 
-using TileKernel = void (*)(Strip& strip, size_t count);
+using Microkernel = void (*)(Strip& strip, size_t count);
 
 template <Encoding kEncoding, size_t... kIndex>
-TileKernel FindTileKernel(size_t rows, size_t vectors, std::index_sequence<kIndex...> /*indices*/) {
+Microkernel FindMicrokernel(size_t rows, size_t vectors, std::index_sequence<kIndex...> /*indices*/) {
   static constexpr std::array kKernels{
-      &MultiplyTiles<kEncoding, kIndex / kPanelVectors + 1, kIndex % kPanelVectors + 1>...};
+      &GemmMicrokernel<kEncoding, kIndex / kPanelVectors + 1, kIndex % kPanelVectors + 1>...};
   if (vectors <= kPanelVectors) return kKernels[(rows - 1) * kPanelVectors + vectors - 1];
-  return rows == 1 ? &MultiplyTiles<kEncoding, 1, PanelsAtOnce(1) * kPanelVectors>
-                   : &MultiplyTiles<kEncoding, 2, PanelsAtOnce(2) * kPanelVectors>;
+  return rows == 1 ? &GemmMicrokernel<kEncoding, 1, PanelsAtOnce(1) * kPanelVectors>
+                   : &GemmMicrokernel<kEncoding, 2, PanelsAtOnce(2) * kPanelVectors>;
 }
 
-inline TileKernel TileKernelFor(Encoding encoding, size_t rows, size_t vectors) {
+inline Microkernel MicrokernelFor(Encoding encoding, size_t rows, size_t vectors) {
   constexpr auto kAll = std::make_index_sequence<kTileRows * kPanelVectors>();
 #if MORTISE_AVX512
-  if (encoding == Encoding::kBFloat16) return FindTileKernel<Encoding::kBFloat16>(rows, vectors, kAll);
-  if (encoding == Encoding::kInt8) return FindTileKernel<Encoding::kInt8>(rows, vectors, kAll);
+  if (encoding == Encoding::kBFloat16) return FindMicrokernel<Encoding::kBFloat16>(rows, vectors, kAll);
+  if (encoding == Encoding::kInt8) return FindMicrokernel<Encoding::kInt8>(rows, vectors, kAll);
 #endif
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-  if (encoding == Encoding::kInt7) return FindTileKernel<Encoding::kInt7>(rows, vectors, kAll);
+  if (encoding == Encoding::kInt7) return FindMicrokernel<Encoding::kInt7>(rows, vectors, kAll);
 #endif
-  if (encoding == Encoding::kInt16) return FindTileKernel<Encoding::kInt16>(rows, vectors, kAll);
-  return FindTileKernel<Encoding::kFloat32>(rows, vectors, kAll);
+  if (encoding == Encoding::kInt16) return FindMicrokernel<Encoding::kInt16>(rows, vectors, kAll);
+  return FindMicrokernel<Encoding::kFloat32>(rows, vectors, kAll);
 }
 
 }  // namespace mortise::aicore::HWY_NAMESPACE

@@ -38,7 +38,8 @@ struct WindowAxis {
   }
 };
 
-// An image with fewer than three spatial axes has the last ones. A line is all the outputs along the width.
+// An image with one spatial axis uses only `width`, and one with two also `height`. A line is all the outputs along the
+// width.
 struct Window {
   int64_t batch = 1;
   WindowAxis depth;
@@ -60,7 +61,7 @@ struct Slide {
   Kind kind;
   size_t channels;
   const float* x;
-  size_t first_pixel = 0;  // The one at x.
+  size_t first_pixel = 0;  // The index of the input pixel that x points to.
   // For kWeightedSum, which is a depthwise convolution.
   const float* weights = nullptr;  // [taps, channels]
   const float* bias = nullptr;

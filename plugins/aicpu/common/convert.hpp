@@ -7,14 +7,14 @@
 
 namespace mortise::aicpu {
 
-// Neither strings nor complex numbers.
+// A real type is any but strings and complex numbers.
 bool IsReal(DataType type);
 void ExpectReal(DataType type);
 
 // Rounds once. Integers wrap; floats lose their fraction on the way to an integer, and NaN becomes 0.
 void Convert(DataType from, const void* source, DataType to, void* target, int64_t count, Narrowing narrowing = {});
 
-// Between elements narrower than a byte and one byte for each.
+// These convert between packed elements that are narrower than a byte and an array with one byte for each.
 void UnpackBits(const void* packed, size_t bits, int64_t count, uint8_t* codes);
 void PackBits(const uint8_t* codes, size_t bits, int64_t count, void* packed);
 

@@ -1,4 +1,4 @@
-// Sorting, compiled once.
+// Sorting by a comparison function, so that std::sort is compiled once for all kernels and types.
 #pragma once
 
 #include <cmath>

@@ -7,7 +7,7 @@
 namespace mortise::aicpu {
 namespace {
 
-// Enough to outweigh handing a task to another thread, and few enough to stay in cache.
+// The elements in one task: enough to outweigh handing a task to another thread, and few enough to stay in cache.
 constexpr int64_t kElementsPerTask = 1 << 15;
 
 }  // namespace

@@ -14,7 +14,7 @@ void ParallelTasks(ThreadPool pool, int64_t count, FunctionRef<void(int64_t, int
 // Calls body(begin, end) on ranges that cover [0, count). `cost` is about the elements that one index touches.
 void ParallelRanges(ThreadPool pool, int64_t count, int64_t cost, FunctionRef<void(int64_t, int64_t)> body);
 
-// The same, with a call per index.
+// Like ParallelRanges, but calls body(index) for each index.
 void ParallelFor(ThreadPool pool, int64_t count, int64_t cost, FunctionRef<void(int64_t)> body);
 
 }  // namespace mortise::aicpu

@@ -39,8 +39,8 @@ class Walk {
   Axis row_{1, {}};
 };
 
-// The elements that differ only along `axes` are a group: where the groups start, where the elements of one are, and
-// the shape of a tensor with one number for each.
+// For reductions. The elements whose positions differ only along `axes` form a group. `groups` walks over the first
+// element of each group, `members` over the elements of one group, and `dims` is the shape of the reduced tensor.
 struct Grouping {
   Grouping(Dims input, AxisSet axes, bool keeps_dims) {
     const Ints strides = RowMajorStrides(input);

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int64_t kLength = 1024;
 
-// Stands in for a block of an operand that is not stored as the loop wants it.
+// Holds one block of an operand that the loop cannot use in place, because it has another type or is broadcast.
 class Buffer {
  public:
   // The `count` elements from `offset` on, or that many copies of the first.

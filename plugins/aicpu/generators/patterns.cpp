@@ -1,4 +1,4 @@
-// Tensors that follow from a few numbers.
+// Range, EyeLike and OneHot: operators that generate a tensor from a few numbers.
 #include <algorithm>
 #include <cmath>
 
@@ -34,7 +34,7 @@ void Range(const KernelContext& context) {
     const T start = Scalar<T>(context.Input(0), "start");
     const T delta = Scalar<T>(context.Input(2), "delta");
     const int64_t length = RangeLength(start, Scalar<T>(context.Input(1), "limit"), delta);
-    // Where rounding decides whether a last element fits, the shape that the host planned with stands.
+    // Whether a last element fits can depend on rounding. If the host has inferred the length, that one is used.
     const bool is_inferred = context.node().Output(0).has_static_shape();
     const OutputElements<T> y(is_inferred ? context.Output(0) : context.Output(0, Ints{length}));
     for (int64_t i = 0; i < y.size(); ++i) y[i] = start + static_cast<T>(i) * delta;

@@ -14,13 +14,14 @@
 namespace mortise::aicpu {
 namespace {
 
-// The standard fixes the engine's numbers but not its distributions', so those are written out.
+// C++ specifies the numbers that mt19937_64 gives, but not those of its distributions. They are written out here, so
+// that a seed gives the same results with every standard library.
 class Generator {
  public:
   // `launch` counts the earlier launches of the node, so that a seed starts a sequence rather than repeat one draw.
   Generator(Node node, uint64_t launch) : engine_(Seed(node.Attr("seed"), launch)) {}
 
-  // From 0 up to, but without, 1. With fewer bits it stays below 1 in a narrower type.
+  // A number in [0, 1). Given the significand's `bits` of a narrower type, it does not round up to 1 in that type.
   double Uniform(int bits = 53) { return std::ldexp(static_cast<double>(engine_() >> (64 - bits)), -bits); }
   // By Box and Muller's method.
   double Normal() {

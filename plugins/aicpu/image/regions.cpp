@@ -40,7 +40,7 @@ struct SampledAxis {
     }
   }
 
-  std::vector<Taps> taps;  // Of each bin's samples together.
+  std::vector<Taps> taps;  // For each bin, the taps of all its samples.
   double samples;          // Per bin.
 };
 

@@ -106,7 +106,7 @@ std::vector<ResizedAxis> ResizedAxes(const KernelContext& context) {
   if (sizes) ApplySizes(sizes, policy, named, axes);
   if (AlignmentOf(node) == Alignment::kCrop) ApplyCrop(UnlessEmpty(context.Input(1)), named, axes);
 
-  // Where rounding decides whether a last pixel fits, the shape that the host planned with stands.
+  // Whether a last pixel fits can depend on rounding. If the host has inferred the shape, that one is used.
   const Value inferred = node.Output(0);
   for (int axis = 0; axis < input.rank(); ++axis) {
     if (inferred.has_static_shape()) axes[axis].size = inferred.dim(axis);

@@ -6,7 +6,7 @@
 namespace mortise::aicpu {
 namespace {
 
-// Outside any image, and still an exact integer.
+// A bound on coordinates: far outside any image, yet small enough to convert to an integer exactly.
 constexpr double kFarAway = 0x1p50;
 
 // Keys's kernel for cubic convolution.

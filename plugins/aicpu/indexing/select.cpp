@@ -8,7 +8,7 @@
 namespace mortise::aicpu {
 namespace {
 
-// The flat positions of what is neither zero nor an empty string.
+// The row-major indices of the elements that are neither zero nor an empty string.
 std::vector<int64_t> TruePositions(Value value) {
   std::vector<int64_t> positions;
   const auto collect = [&](int64_t count, const auto& is_true) {

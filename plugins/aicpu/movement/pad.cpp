@@ -10,7 +10,7 @@ namespace {
 
 enum class Mode { kConstant, kReflect, kEdge, kWrap };
 
-// Sums of a few of them do not overflow.
+// The bound on a pad's magnitude. It is low enough that adding a few pads and a size cannot overflow.
 constexpr int64_t kLargestPad = int64_t{1} << 60;
 
 int64_t PaddingSource(int64_t position, int64_t size, Mode mode) {

@@ -7,12 +7,12 @@
 namespace mortise::aicpu {
 namespace {
 
-struct Stretch {
+struct SliceRange {
   int64_t first;
   int64_t count;
 };
 
-Stretch Select(int64_t size, int64_t start, int64_t end, int64_t step) {
+SliceRange Select(int64_t size, int64_t start, int64_t end, int64_t step) {
   if (size == 0) return {0, 0};
   if (start < 0) start += size;
   if (end < 0) end += size;
@@ -42,10 +42,11 @@ void Slice(const KernelContext& context) {
   for (size_t i = 0; i < axes.size(); ++i) {
     if (steps[i] == 0) Fail("a step is 0");
     const int64_t axis = axes[i];
-    const int64_t step = std::clamp(steps[i], -dims[axis] - 1, dims[axis] + 1);  // Any longer one selects the same.
-    const Stretch stretch = Select(dims[axis], starts[i], ends[i], step);
-    first += stretch.first * strides[axis];
-    dims[axis] = stretch.count;
+    // A longer step selects the same elements, and could overflow the stride.
+    const int64_t step = std::clamp(steps[i], -dims[axis] - 1, dims[axis] + 1);
+    const SliceRange range = Select(dims[axis], starts[i], ends[i], step);
+    first += range.first * strides[axis];
+    dims[axis] = range.count;
     strides[axis] *= step;
   }
   Walk walk;

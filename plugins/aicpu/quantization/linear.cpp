@@ -1,4 +1,4 @@
-// Between real numbers and their codes: real = (code - zero point) * scale.
+// QuantizeLinear and DequantizeLinear: real = (quantised - zero point) * scale.
 #include <cmath>
 
 #include "common/elements.hpp"
@@ -10,9 +10,9 @@ namespace mortise::aicpu {
 namespace {
 
 // A scale and a zero point for the whole tensor, for each position on an axis, or for each block along one.
-class Parameters {
+class QuantizationParams {
  public:
-  explicit Parameters(const KernelContext& context)
+  explicit QuantizationParams(const KernelContext& context)
       : scales_(context.Input(1)), zero_points_(context.Input(2)), lanes_(Ints{Product(context.Input(0).dims())}, 0) {
     const Value x = context.Input(0);
     const Value scale = context.Input(1);
@@ -73,7 +73,7 @@ void QuantizeLinear(const KernelContext& context) {
   const Elements<double> x(context.Input(0));
   const OutputElements<double> y(context.Output(0, context.Input(0).dims()),
                                  {.saturate = node.IntAttr("saturate", 1) != 0});
-  Parameters(context).ForEach(context.pool(), [&](int64_t i, double scale, double zero_point) {
+  QuantizationParams(context).ForEach(context.pool(), [&](int64_t i, double scale, double zero_point) {
     const double steps = RoundTo(precision, RoundTo(precision, x[i]) / RoundTo(precision, scale));
     // No integer stands for NaN. The zero point, which stands for 0, does the least harm.
     const double rounded = !is_integer ? steps : std::isnan(steps) ? 0 : std::rint(steps);
@@ -84,7 +84,7 @@ void QuantizeLinear(const KernelContext& context) {
 void DequantizeLinear(const KernelContext& context) {
   const Elements<double> x(context.Input(0));
   const OutputElements<float> y(context.Output(0, context.Input(0).dims()));
-  Parameters(context).ForEach(context.pool(), [&](int64_t i, double scale, double zero_point) {
+  QuantizationParams(context).ForEach(context.pool(), [&](int64_t i, double scale, double zero_point) {
     y[i] = static_cast<float>((x[i] - zero_point) * scale);
   });
 }

@@ -28,7 +28,7 @@ constexpr Kind kKinds[] = {
     {"ThresholdedRelu", 1, {[](double x, double alpha, double) { return activation::ThresholdedRelu(x, alpha); }, 1}},
 };
 
-// Exporters disagree on capitals.
+// Names are compared without regard to case, since exporters capitalise them differently.
 const Kind& KindNamed(std::string_view name) {
   for (const Kind& kind : kKinds) {
     if (std::ranges::equal(kind.name, name, [](char a, char b) { return (a | ' ') == (b | ' '); })) return kind;

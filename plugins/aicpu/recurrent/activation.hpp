@@ -17,7 +17,7 @@ struct Activation {
   double beta;
 };
 
-// As many as `defaults` has, for each direction in turn.
+// The node's activations: as many as `defaults` has for the first direction, then as many for the second.
 std::vector<Activation> ReadActivations(Node node, int64_t directions,
                                         std::initializer_list<std::string_view> defaults);
 

@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "common/function_ref.hpp"
+#include "linalg/matrix.hpp"
 #include "mortise/kernel.hpp"
-#include "products/matrix.hpp"
 #include "recurrent/activation.hpp"
 
 namespace mortise::aicpu {

@@ -34,7 +34,7 @@ class Fft {
   std::vector<Complex> spectrum;  // Not divided by the length.
 
  private:
-  // Makes every `stride`th bin.
+  // Computes every `stride`th bin of the spectrum.
   void Run(Complex* samples, Complex* bins, int64_t stride) {
     const int64_t length = std::ssize(roots_) / stride;
     if (length == 1) {

@@ -4,13 +4,14 @@
 
 #include "common/elements.hpp"
 #include "common/parallel.hpp"
+#include "linalg/matrix.hpp"
 #include "mortise/kernel.hpp"
-#include "products/matrix.hpp"
 
 namespace mortise::aicpu {
 namespace {
 
-// Shallow columns, as in a depthwise convolution, are unfolded more at a time.
+// im2col makes at least kLeastTile columns at a time. Where they are short, as in a depthwise convolution, it makes
+// enough to fill kTileElements.
 constexpr int64_t kLeastTile = 256;
 constexpr int64_t kTileElements = 1 << 15;
 
@@ -23,7 +24,7 @@ Window SlidingWindow(Node node, Value x, Value w) {
 
 // Writes the pixels under the window as a column, for each position from `begin` on.
 template <class T>
-void Unfold(const Window& window, const T* image, int64_t begin, Matrix<T> columns) {
+void Im2col(const Window& window, const T* image, int64_t begin, Matrix<T> columns) {
   const int64_t taps = Product(window.kernel);
   const int64_t pixels = Product(window.image);
   const int64_t channels = columns.rows / taps;
@@ -85,9 +86,9 @@ void Convolution::Apply(ThreadPool pool, const T* x, const T* w, const T* bias, 
 
     Matrix<const T> columns{image + begin, depth_, width, pixels, 1};
     if (!is_pointwise_) {
-      T* unfolded = scratch + worker * depth_ * tile_;
-      Unfold(window_, image, begin, Matrix<T>::RowMajor(unfolded, depth_, width));
-      columns = Matrix<const T>::RowMajor(unfolded, depth_, width);
+      T* im2col = scratch + worker * depth_ * tile_;
+      Im2col(window_, image, begin, Matrix<T>::RowMajor(im2col, depth_, width));
+      columns = Matrix<const T>::RowMajor(im2col, depth_, width);
     }
     const Matrix<T> sums{y + slab * filters_ * positions + begin, filters_, width, positions, 1};
     for (int64_t i = 0; i < filters_; ++i) std::fill_n(&sums(i, 0), width, bias ? bias[first_filter + i] : T{0});
@@ -105,7 +106,8 @@ void PlanConv(StoreSession& session, Node node, const RunningParam& param) {
 void Conv(const KernelContext& context) {
   const Convolution convolution(context.node(), context.Input(0), context.Input(1));
   ExpectDims(context.Input(2), "B", {context.Input(1).dim(0)});
-  InferredDims(context.node());  // Without it there was no plan, and so no workspace.
+  // Fails if the host inferred no output shape. PlanConv has then not run, so there is no workspace.
+  InferredDims(context.node());
   DispatchFloat(context.Input(0).type(), [&]<class T> {
     const Elements<T> x(context.Input(0));
     const Elements<T> w(context.Input(1));

@@ -4,7 +4,8 @@
 
 namespace mortise::aicpu {
 
-// A convolution as matrix products: the filters of a group, times a column of pixels for each position of the window.
+// A convolution by im2col and GEMM: the filters of a group, times a matrix with a column of input pixels for each
+// position of the window.
 class Convolution {
  public:
   Convolution(Node node, Value x, Value w);
@@ -26,7 +27,7 @@ class Convolution {
   int64_t channels_;  // Per group, as are the filters.
   int64_t filters_;
   int64_t depth_;  // The height of a column.
-  int64_t tile_;   // How many columns are unfolded at a time.
+  int64_t tile_;   // How many columns im2col makes at a time.
   bool is_pointwise_;
 };
 

@@ -5,8 +5,8 @@
 #include "common/elements.hpp"
 #include "common/parallel.hpp"
 #include "image/taps.hpp"
+#include "linalg/matrix.hpp"
 #include "mortise/kernel.hpp"
-#include "products/matrix.hpp"
 #include "windows/conv.hpp"
 
 namespace mortise::aicpu {

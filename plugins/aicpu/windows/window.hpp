@@ -8,8 +8,8 @@ namespace mortise::aicpu {
 
 // Consecutive positions of the window along the last axis, at which one of its taps is inside the image.
 struct Run {
-  int64_t position;  // Flat, as are the others.
-  int64_t pixel;     // Under the tap at the first position.
+  int64_t position;  // This and `pixel` are row-major indices.
+  int64_t pixel;     // The pixel under the tap at the first position.
   int64_t count;
   int64_t step;  // Between pixels.
 };

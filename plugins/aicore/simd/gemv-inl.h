@@ -1,4 +1,4 @@
-// The product of one row and a matrix that is not packed. dispatch.cpp includes this once for each instruction set.
+// GEMV: one row times a matrix that is not packed. dispatch.cpp includes this once for each instruction set.
 #include "simd/common-inl.h"
 #include "simd/copy.hpp"
 
@@ -18,7 +18,7 @@ HWY_INLINE void SumWeightedRows(const float* a, const StridedMatrix& b, size_t l
   MORTISE_UNROLLED for (size_t v = 0; v < kVectors; ++v) Write(sums[v], c + v * kLanes, lanes);
 }
 
-inline void RowProduct(const float* a, const StridedMatrix& b, float* c) {
+inline void Gemv(const float* a, const StridedMatrix& b, float* c) {
   if (b.column_stride == 1 || b.columns == 1) {
     size_t at = 0;
     for (; at + 4 * kLanes <= b.columns; at += 4 * kLanes) SumWeightedRows<4>(a, b.Columns(at, 0), kLanes, c + at);

@@ -9,7 +9,7 @@
 namespace mortise::aicore {
 namespace {
 
-// A vector is one column.
+// The right-hand operand as a matrix, after any transposition. A vector is taken as one column.
 StridedMatrix RightMatrix(const Chain& chain, const float* data = nullptr) {
   const Value b = chain.weights;
   const size_t rows = b.dim(0);
@@ -24,14 +24,15 @@ void PackScaled(const StridedMatrix& matrix, float alpha, Encoding encoding, flo
   Combine(Arithmetic::kMul, {packed}, {&alpha, true}, {}, packed, PackedSize(matrix.rows, matrix.columns));
 }
 
-// Scaling rounded weights would round them twice.
+// A Gemm with an alpha stays in float32. Alpha is multiplied into the packed weights, and in bfloat16 that would round
+// them twice.
 Encoding EncodingOf(Node head, const Settings& settings) {
   return head.FloatAttr("alpha", 1) == 1 ? settings.encoding : Encoding::kFloat32;
 }
 
-class MatrixProduct final : public Operation {
+class Gemm final : public Operation {
  public:
-  MatrixProduct(const Chain& chain, const Settings& settings)
+  Gemm(const Chain& chain, const Settings& settings)
       : a_(chain.Operand(0)),
         b_(chain.Operand(1)),
         bias_(chain.bias),
@@ -76,23 +77,23 @@ class MatrixProduct final : public Operation {
 
   void Run(const KernelContext& context) const override {
     epilogue_.Run(context, scratch_size(), [&](const Destination& to) {
-      Product product{.rows = rows_,
-                      .columns = right_.columns,
-                      .depth = depth_,
-                      .a = Left(context),
-                      .a_stride = left_stride(),
-                      .packed_b = is_packed_ ? packed_ : PackRight(context),
-                      .c = to.y,
-                      .c_stride = right_.columns,
-                      .bias = InputData(context, bias_),
-                      .addend = to.addend,
-                      .activation = to.activation,
-                      .encoding = encoding_};
+      GemmArgs args{.rows = rows_,
+                    .columns = right_.columns,
+                    .depth = depth_,
+                    .a = Left(context),
+                    .a_stride = left_stride(),
+                    .packed_b = is_packed_ ? packed_ : PackRight(context),
+                    .c = to.y,
+                    .c_stride = right_.columns,
+                    .bias = InputData(context, bias_),
+                    .addend = to.addend,
+                    .activation = to.activation,
+                    .encoding = encoding_};
       if (scale_c_) {  // Fusion gives such a Gemm no residual.
         scale_c_->Run(context.pool(), InputData(context, c_), &beta_, to.y);
-        product.addend = to.y;
+        args.addend = to.y;
       }
-      team_.Multiply(context.pool(), product);
+      team_.RunGemm(context.pool(), args);
     });
   }
 
@@ -153,12 +154,13 @@ class MatrixProduct final : public Operation {
 bool HasFixedWeights(Node node) {
   const Value weights = node.Input(1);
   const Value third = node.Input(2);
-  // A value that is used twice is one operand of a group, which could not be both read and released.
+  // If the weights are another input of the node too, a group has one operand for both uses. It could not be released
+  // after packing and still be read at launch.
   if (!weights.is_constant() || weights.size() == 0 || weights == node.Input(0) || weights == third) return false;
   return node.Is("Conv") ? !third || third.is_constant() : weights.rank() == 2;
 }
 
-void CompileProduct(Node node, const Settings& settings, const Writer& writer) {
+void CompileGemm(Node node, const Settings& settings, const Writer& writer) {
   const Chain chain(node);
   const Node head = chain.head;
   if (!chain.transpose && !HasFixedWeights(head)) return;
@@ -173,10 +175,10 @@ void CompileProduct(Node node, const Settings& settings, const Writer& writer) {
   writer.ReleaseInput(chain.Operand(1));
 }
 
-std::unique_ptr<Operation> MakeProduct(Node node, const Settings& settings) {
+std::unique_ptr<Operation> MakeGemm(Node node, const Settings& settings) {
   const Chain chain(node);
-  if (chain.head.Input(1).rank() > 2) return MakeBatchedProduct(node, settings);
-  return std::make_unique<MatrixProduct>(chain, settings);
+  if (chain.head.Input(1).rank() > 2) return MakeBatchedGemm(node, settings);
+  return std::make_unique<Gemm>(chain, settings);
 }
 
 }  // namespace mortise::aicore

@@ -1,4 +1,4 @@
-#include "products/matmul.hpp"
+#include "linalg/matmul.hpp"
 
 #include "common/attributes.hpp"
 #include "common/elements.hpp"
@@ -7,7 +7,7 @@
 namespace mortise::aicpu {
 namespace {
 
-Dims StackDims(Dims dims) { return dims.first(dims.size() - std::min<size_t>(dims.size(), 2)); }
+Dims BatchDims(Dims dims) { return dims.first(dims.size() - std::min<size_t>(dims.size(), 2)); }
 
 template <class T>
 Matrix<const T> GemmOperand(Dims dims, const Elements<T>& elements, bool transposed) {
@@ -39,26 +39,26 @@ void GemmAs(const KernelContext& context, T alpha, T beta) {
 
 }  // namespace
 
-StackedProduct::StackedProduct(Dims a, Dims b) {
-  if (a.empty() || b.empty() || a.back() != b[StackDims(b).size()])
+BatchedMatMul::BatchedMatMul(Dims a, Dims b) {
+  if (a.empty() || b.empty() || a.back() != b[BatchDims(b).size()])
     Fail("shapes ", a, " and ", b, " cannot be multiplied");
   rows_ = a.size() > 1 ? a[a.size() - 2] : 1;
   depth_ = a.back();
   columns_ = b.size() > 1 ? b.back() : 1;
-  const Ints stack = BroadcastDims(StackDims(a), StackDims(b));
-  dims_ = stack;
+  const Ints batch = BroadcastDims(BatchDims(a), BatchDims(b));
+  dims_ = batch;
   if (a.size() > 1) dims_.Append(rows_);
   if (b.size() > 1) dims_.Append(columns_);
 
-  if (Product(StackDims(b)) == 1) {
-    rows_ *= Product(stack);  // Against one matrix, the whole stack is one taller matrix.
+  if (Product(BatchDims(b)) == 1) {
+    rows_ *= Product(batch);  // Against one matrix, the whole batch is one taller matrix.
   } else {
-    stack_ = Walk::Broadcast(stack, {StackDims(a), StackDims(b)});
+    batch_ = Walk::Broadcast(batch, {BatchDims(a), BatchDims(b)});
   }
 }
 
 void MatMul(const KernelContext& context) {
-  const StackedProduct product(context.Input(0).dims(), context.Input(1).dims());
+  const BatchedMatMul product(context.Input(0).dims(), context.Input(1).dims());
   DispatchNumber(context.Input(0).type(), [&]<class T> {
     const OutputElements<T> y(context.Output(0, product.dims()));
     product.Multiply(context.pool(), Elements<T>(context.Input(0)).data(), Elements<T>(context.Input(1)).data(),

@@ -1,4 +1,4 @@
-#include "products/equation.hpp"
+#include "linalg/equation.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "products/matrix.hpp"
+#include "linalg/matrix.hpp"
 
 #include <algorithm>
 #include <type_traits>

@@ -1,4 +1,5 @@
-// Normalisation to a mean of 0 and a variance of 1, then a scale and a shift.
+// Batch, instance, group and layer norm, which normalise to a mean of 0 and a variance of 1, then scale and shift. Also
+// MeanVarianceNormalization and LRN.
 #include <cmath>
 #include <functional>
 #include <vector>
@@ -19,8 +20,8 @@ struct Moments {
   double variance = 0;
 };
 
-// Of `runs` stretches of `length` elements, `stride` apart. Two passes, since one loses the variance of data far from
-// 0.
+// The mean and variance of `runs` runs of `length` elements, which start `stride` apart. It takes two passes, since the
+// one-pass formula loses the variance of data whose mean is far from 0.
 template <class T>
 Moments Measure(const T* x, int64_t length, int64_t runs = 1, int64_t stride = 0) {
   const auto average = [&](auto term) {
@@ -35,7 +36,7 @@ Moments Measure(const T* x, int64_t length, int64_t runs = 1, int64_t stride = 0
 }
 
 template <class T>
-void Standardize(const T* x, T* y, int64_t length, double mean, double scale, T shift) {
+void Normalize(const T* x, T* y, int64_t length, double mean, double scale, T shift) {
   for (int64_t i = 0; i < length; ++i) y[i] = static_cast<T>((x[i] - mean) * scale) + shift;
 }
 
@@ -72,7 +73,7 @@ void NormalizeBatch(const KernelContext& context, const Lanes& lanes) {
     const Moments used = is_training ? Measure(x.data() + start, lanes.inner, lanes.outer, sample_size) : given;
     const double factor = scale[channel] * used.InverseDeviation(epsilon);
     for (int64_t at = start; at < x.size(); at += sample_size) {
-      Standardize(x.data() + at, y.data() + at, lanes.inner, used.mean, factor, shift[channel]);
+      Normalize(x.data() + at, y.data() + at, lanes.inner, used.mean, factor, shift[channel]);
     }
     const double values[] = {std::lerp(used.mean, given.mean, momentum),
                              std::lerp(used.variance, given.variance, momentum), used.mean, used.variance};
@@ -82,7 +83,8 @@ void NormalizeBatch(const KernelContext& context, const Lanes& lanes) {
   });
 }
 
-// Each `group_size` channels of a sample are measured together, and each `sharing` have one scale and shift.
+// Within a sample, each group of `group_size` channels has one mean and variance. Each run of `sharing` channels has
+// one scale and one shift.
 void NormalizeGroups(const KernelContext& context, int64_t group_size, int64_t sharing) {
   const Lanes lanes(context.Input(0).dims(), 1);
   ExpectSize(context.Input(1), "scale", lanes.length / sharing);
@@ -100,7 +102,7 @@ void NormalizeGroups(const KernelContext& context, int64_t group_size, int64_t s
         const int64_t parameter = plane % lanes.length / sharing;
         const int64_t at = plane * lanes.inner;
         const double factor = scale[parameter] * moments.InverseDeviation(epsilon);
-        Standardize(x.data() + at, y.data() + at, lanes.inner, moments.mean, factor, shift[parameter]);
+        Normalize(x.data() + at, y.data() + at, lanes.inner, moments.mean, factor, shift[parameter]);
       }
     });
   });
@@ -146,7 +148,7 @@ void LayerNormalization(const KernelContext& context) {
     ParallelFor(context.pool(), Product(row_dims), length, [&](int64_t row) {
       const Moments moments = Measure(x.data() + row * length, length);
       const double factor = moments.InverseDeviation(epsilon);
-      Standardize(x.data() + row * length, y.data() + row * length, length, moments.mean, factor, T{0});
+      Normalize(x.data() + row * length, y.data() + row * length, length, moments.mean, factor, T{0});
       if (!means.empty()) means[row] = static_cast<T>(moments.mean);
       if (!inverse_deviations.empty()) inverse_deviations[row] = static_cast<T>(factor);
     });

@@ -1,12 +1,12 @@
-// Einsum contracts its operands two at a time, from left to right, each pair as a stack of matrix products.
+// Einsum contracts its operands two at a time, from left to right, each pair as a batch of matrix products.
 #include <array>
 #include <string>
 #include <vector>
 
 #include "common/elements.hpp"
+#include "linalg/equation.hpp"
+#include "linalg/matmul.hpp"
 #include "mortise/kernel.hpp"
-#include "products/equation.hpp"
-#include "products/matmul.hpp"
 
 namespace mortise::aicpu {
 namespace {
@@ -40,7 +40,8 @@ PerLabel LabelSizes(const KernelContext& context, const Equation& equation) {
   return sizes;
 }
 
-// Over the labels of `order`. A repeated label walks the diagonal, and one that the operand lacks repeats it.
+// Walks an operand with one loop for each label of `order`. A label that the operand has twice walks its diagonal, and
+// the operand is broadcast along a label that it lacks.
 Walk LabelWalk(std::string_view labels, Dims dims, std::string_view order, const PerLabel& sizes) {
   const Ints axis_strides = RowMajorStrides(dims);
   PerLabel strides(0);
@@ -51,18 +52,19 @@ Walk LabelWalk(std::string_view labels, Dims dims, std::string_view order, const
   return walk;
 }
 
-// What each label of two operands is to their product, given the labels that are still needed after it.
+// Sorts the labels of two operands into the axes of a batched MatMul. `needed` has the labels of the output and of
+// later operands; any other label is summed over.
 struct Roles {
   Roles(const std::string& a, const std::string& b, const std::string& needed) {
     std::string seen;
     for (const char label : a + b) {
       if (seen.contains(label)) continue;
       seen += label;
-      (!needed.contains(label) ? summed : !b.contains(label) ? rows : !a.contains(label) ? columns : stack) += label;
+      (!needed.contains(label) ? summed : !b.contains(label) ? rows : !a.contains(label) ? columns : batch) += label;
     }
   }
 
-  std::string stack;
+  std::string batch;
   std::string rows;
   std::string columns;
   std::string summed;
@@ -90,12 +92,12 @@ Factor<T> Contract(ThreadPool pool, const Factor<T>& a, const Factor<T>& b, cons
                    const PerLabel& sizes) {
   const Roles roles(a.labels, b.labels, needed);
   const auto size = [&](const std::string& labels) { return Product(sizes.Of(labels)); };
-  const StackedProduct product(Ints{size(roles.stack), size(roles.rows), size(roles.summed)},
-                               Ints{size(roles.stack), size(roles.summed), size(roles.columns)});
-  const std::string labels = roles.stack + roles.rows + roles.columns;
+  const BatchedMatMul product(Ints{size(roles.batch), size(roles.rows), size(roles.summed)},
+                              Ints{size(roles.batch), size(roles.summed), size(roles.columns)});
+  const std::string labels = roles.batch + roles.rows + roles.columns;
   Factor<T> result{labels, sizes.Of(labels), std::vector<T>(size(labels))};
-  product.Multiply(pool, a.Arranged(roles.stack + roles.rows + roles.summed, sizes).data(),
-                   b.Arranged(roles.stack + roles.summed + roles.columns, sizes).data(), result.elements.data());
+  product.Multiply(pool, a.Arranged(roles.batch + roles.rows + roles.summed, sizes).data(),
+                   b.Arranged(roles.batch + roles.summed + roles.columns, sizes).data(), result.elements.data());
   return result;
 }
 

@@ -1,10 +1,10 @@
-// The kernels of multiply.hpp. dispatch.cpp includes this once for each instruction set, after the kernels that
+// The kernels of gemm.hpp. dispatch.cpp includes this once for each instruction set, after the kernels that
 // it calls.
 #include <algorithm>
 
 #include "arithmetic.hpp"
 #include "simd/common-inl.h"
-#include "simd/multiply.hpp"
+#include "simd/gemm.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mortise::aicore::HWY_NAMESPACE {
@@ -14,8 +14,8 @@ constexpr size_t kBlockDepth = 1024;
 constexpr size_t kBlockFloats = 64 << 10;
 constexpr size_t kBlockRows = 32 * kTileRows;
 
-// Adds the words from `begin` to `end` of every sum.
-inline void MultiplyBlock(const Product& p, size_t begin, size_t end) {
+// Adds to every element of c the part of its sum from depth `begin` up to `end`, counted in words.
+inline void GemmBlock(const GemmArgs& p, size_t begin, size_t end) {
   const bool is_first = begin == 0;
   const bool is_last = end == p.depth;
   const bool is_integer = IsInteger(p.encoding);
@@ -51,8 +51,8 @@ inline void MultiplyBlock(const Product& p, size_t begin, size_t end) {
                 .high = is_last ? p.activation.high() : kInfinity,
                 .prefetch = reinterpret_cast<const char*>(next != nullptr ? next : panel),
                 .prefetch_step = next != nullptr ? prefetch_step : 0};
-    if (taller_tiles > 0) TileKernelFor(p.encoding, height + 1, vectors)(strip, taller_tiles);
-    TileKernelFor(p.encoding, height, vectors)(strip, tiles - taller_tiles);
+    if (taller_tiles > 0) MicrokernelFor(p.encoding, height + 1, vectors)(strip, taller_tiles);
+    MicrokernelFor(p.encoding, height, vectors)(strip, tiles - taller_tiles);
     for (size_t at = 0; is_last && is_integer && at < width; at += kPanelWidth) {
       FinishIntegers(p, column + at, std::min(kPanelWidth, width - at));
     }
@@ -60,16 +60,16 @@ inline void MultiplyBlock(const Product& p, size_t begin, size_t end) {
   }
 }
 
-inline void MultiplyInBlocks(const Product& p) {
+inline void BlockedGemm(const GemmArgs& p) {
   if (p.rows == 0) return;
   const size_t depth = EvenShare(std::max<size_t>(p.depth, 1), kBlockDepth, kCacheLineFloats);
   const size_t rows = EvenShare(p.rows, std::min(kBlockRows, kBlockFloats / depth), kTileRows);
   for (size_t row = 0; row < p.rows; row += rows) {
-    Product block = p.Block(row, std::min(rows, p.rows - row), 0, p.columns);
+    GemmArgs block = p.Block(row, std::min(rows, p.rows - row), 0, p.columns);
     if (row + rows < p.rows) block.next_packed_b = p.packed_b;
     size_t begin = 0;
     do {
-      MultiplyBlock(block, begin, std::min(begin + depth, p.depth));
+      GemmBlock(block, begin, std::min(begin + depth, p.depth));
     } while ((begin += depth) < p.depth);
   }
 }

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "common/elements.hpp"
+#include "linalg/matrix.hpp"
 #include "mortise/kernel.hpp"
-#include "products/matrix.hpp"
 
 namespace mortise::aicpu {
 namespace {

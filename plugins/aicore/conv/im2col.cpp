@@ -1,3 +1,4 @@
+// Convolution by im2col and GEMM. A patch is one row of the im2col matrix: the inputs under one window.
 #include <algorithm>
 #include <vector>
 
@@ -20,15 +21,16 @@ struct Image {
   const float* At(size_t pixel) const { return data + (pixel - first) * channels; }
 };
 
-class Patches final : public BandedAlgorithm {
+class Im2colConv final : public BandedAlgorithm {
  public:
-  Patches(const ConvShape& shape, Encoding encoding, size_t threads)
+  Im2colConv(const ConvShape& shape, Encoding encoding, size_t threads)
       : filters_(shape.filters),
         window_(shape.window),
         encoding_(encoding),
         team_(threads, shape.multiply_adds()),
         gathers_(!IsPointwise(window_.depth) || !IsPointwise(window_.height) || !IsPointwise(window_.width)),
-        // Threads share the patches where they would otherwise each read weights that are larger.
+        // With few pixels the weights are larger than the im2col matrix. The threads then share one matrix and divide
+        // the weights, so that no thread reads all of the weights.
         shares_patches_(window_.pixels() <= filters_.group_outputs()),
         depth_(CountWords(encoding, filters_.filter_size())),
         patch_stride_(gathers_ ? filters_.filter_size() : depth_),
@@ -36,7 +38,7 @@ class Patches final : public BandedAlgorithm {
                                       : EvenShare(DivideUp(window_.pixels(), team_.pieces()), kBlockPixels, kTileRows)),
         block_size_(RoundUp(block_pixels_ * patch_stride_, kCacheLineFloats)) {}
 
-  WeightLayout layout() const override { return PatchLayout(filters_, encoding_); }
+  WeightLayout layout() const override { return Im2colLayout(filters_, encoding_); }
   size_t scratch_size() const override { return copies() ? block_size_ * (shares_patches_ ? 1 : team_.size()) : 0; }
   Encoding encoding() const override { return encoding_; }
   bool may_overwrite_addend() const override { return true; }
@@ -70,7 +72,7 @@ class Patches final : public BandedAlgorithm {
   bool rounds() const { return encoding_ == Encoding::kBFloat16; }
   bool copies() const { return gathers_ || rounds(); }
 
-  // The destination is that of the first pixel.
+  // Computes `count` output pixels from `first` on. `operands.to` points at the output of the first.
   void RunBlock(ThreadPool pool, const Team& team, const ConvOperands& operands, size_t first, size_t count) const {
     const size_t columns = filters_.group_outputs();
     float* const patches = operands.scratch;
@@ -79,26 +81,26 @@ class Patches final : public BandedAlgorithm {
       if (copies()) {
         team.For(count * patch_stride_ * kElementWork)
             .ForRanges(pool, count, [&](size_t begin, size_t end, size_t /*member*/) {
-              CopyPatches(x, first + begin, end - begin, patches + begin * patch_stride_);
+              Im2col(x, first + begin, end - begin, patches + begin * patch_stride_);
             });
       }
       const Destination to = operands.to.Skip(group * columns);
-      team.Multiply(pool, {.rows = count,
-                           .columns = columns,
-                           .depth = depth_,
-                           .a = copies() ? patches : x.At(first),
-                           .a_stride = copies() ? patch_stride_ : x.channels,
-                           .packed_b = operands.packed + group * PackedSize(depth_, columns),
-                           .c = to.y,
-                           .c_stride = filters_.outputs,
-                           .bias = operands.bias + group * columns,
-                           .addend = to.addend,
-                           .activation = to.activation,
-                           .encoding = encoding_});
+      team.RunGemm(pool, {.rows = count,
+                          .columns = columns,
+                          .depth = depth_,
+                          .a = copies() ? patches : x.At(first),
+                          .a_stride = copies() ? patch_stride_ : x.channels,
+                          .packed_b = operands.packed + group * PackedSize(depth_, columns),
+                          .c = to.y,
+                          .c_stride = filters_.outputs,
+                          .bias = operands.bias + group * columns,
+                          .addend = to.addend,
+                          .activation = to.activation,
+                          .encoding = encoding_});
     }
   }
 
-  void CopyPatches(const Image& x, size_t first, size_t count, float* patches) const {
+  void Im2col(const Image& x, size_t first, size_t count, float* patches) const {
     if (gathers_) Gather(x, first, first + count, patches);
     if (!rounds()) return;
     RoundRows(
@@ -155,7 +157,8 @@ class Patches final : public BandedAlgorithm {
   size_t block_size_;
 };
 
-// Weights that are not constant are packed at each launch, always as float32, which needs no memory besides.
+// Only the path for bfloat16 allocates. Weights that are not constant, and so are packed at each launch, are always
+// packed as float32.
 void PackPanel(const FilterShape& filters, size_t columns, Encoding encoding, const float* weights, float* panel) {
   const size_t depth = filters.filter_size();
   if (filters.taps == 1) return Pack({weights, depth, columns, 1, depth}, panel, encoding);
@@ -184,14 +187,15 @@ void PackFilters(const FilterShape& filters, Encoding encoding, const float* wei
 
 }  // namespace
 
-WeightLayout PatchLayout(const FilterShape& filters, Encoding encoding) {
+WeightLayout Im2colLayout(const FilterShape& filters, Encoding encoding) {
+  // Compiled files hold this name in the keys of their constants, so it must not change.
   return {StrCat("patches in ", filters.groups, " groups, ", TermsPerWord(encoding), " to a word"),
           filters.groups * PackedSize(filters.filter_size(), filters.group_outputs(), encoding),
           [=](const float* weights, float* packed) { PackFilters(filters, encoding, weights, packed); }};
 }
 
-std::unique_ptr<BandedAlgorithm> ByPatches(const ConvShape& shape, Encoding encoding, size_t threads) {
-  return std::make_unique<Patches>(shape, encoding, threads);
+std::unique_ptr<BandedAlgorithm> MakeIm2colConv(const ConvShape& shape, Encoding encoding, size_t threads) {
+  return std::make_unique<Im2colConv>(shape, encoding, threads);
 }
 
 }  // namespace mortise::aicore

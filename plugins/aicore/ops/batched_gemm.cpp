@@ -6,9 +6,9 @@
 namespace mortise::aicore {
 namespace {
 
-class BatchedProduct final : public Operation {
+class BatchedGemm final : public Operation {
  public:
-  BatchedProduct(Node node, const Settings& settings)
+  BatchedGemm(Node node, const Settings& settings)
       : a_(node.Input(0).dims()), b_(node.Input(1).dims()), packed_size_(PackedSize(b_.rows(), b_.columns())) {
     if (a_.columns() != b_.rows()) Fail("shapes ", Dims(a_.dims), " and ", Dims(b_.dims), " cannot be multiplied");
     const Value y = node.Output(0);
@@ -32,18 +32,18 @@ class BatchedProduct final : public Operation {
         const Walk::Offsets offsets = batch_.At(begin / rows);
         count = std::min(rows - begin % rows, end - begin);
         if (rows == 1) {
-          MultiplyRow(a + offsets[0], b_.At(b + offsets[1]), y + begin * b_.columns());
+          RunGemv(a + offsets[0], b_.At(b + offsets[1]), y + begin * b_.columns());
           continue;
         }
         Pack(b_.At(b + offsets[1]), packed);
-        Multiply({.rows = count,
-                  .columns = b_.columns(),
-                  .depth = b_.rows(),
-                  .a = a + offsets[0] + begin % rows * a_.row_stride(),
-                  .a_stride = a_.row_stride(),
-                  .packed_b = packed,
-                  .c = y + begin * b_.columns(),
-                  .c_stride = b_.columns()});
+        RunGemm({.rows = count,
+                 .columns = b_.columns(),
+                 .depth = b_.rows(),
+                 .a = a + offsets[0] + begin % rows * a_.row_stride(),
+                 .a_stride = a_.row_stride(),
+                 .packed_b = packed,
+                 .c = y + begin * b_.columns(),
+                 .c_stride = b_.columns()});
       }
     });
   }
@@ -58,8 +58,8 @@ class BatchedProduct final : public Operation {
 
 }  // namespace
 
-std::unique_ptr<Operation> MakeBatchedProduct(Node node, const Settings& settings) {
-  return std::make_unique<BatchedProduct>(node, settings);
+std::unique_ptr<Operation> MakeBatchedGemm(Node node, const Settings& settings) {
+  return std::make_unique<BatchedGemm>(node, settings);
 }
 
 }  // namespace mortise::aicore

@@ -1,22 +1,22 @@
-// Products of quantised tensors. They are summed in double, where sums of products of 8-bit integers are exact.
+// MatMul and Conv of quantised tensors. They are summed in double, where sums of products of 8-bit integers are exact.
 #include <cmath>
 #include <functional>
 #include <vector>
 
 #include "elementwise/map.hpp"
+#include "linalg/matmul.hpp"
 #include "mortise/kernel.hpp"
-#include "products/matmul.hpp"
 #include "windows/conv.hpp"
 
 namespace mortise::aicpu {
 namespace {
 
-// A tensor on its way from codes to codes.
+// An intermediate tensor in double, between the quantised inputs and the output.
 class Sums {
  public:
   explicit Sums(const Ints& dims) : dims_(dims), values_(Product(dims)) {}
-  explicit Sums(Value codes) : Sums(codes.dims()) {
-    Convert(codes.type(), codes.data(), DataType::kFloat64, data(), std::ssize(values_));
+  explicit Sums(Value quantized) : Sums(quantized.dims()) {
+    Convert(quantized.type(), quantized.data(), DataType::kFloat64, data(), std::ssize(values_));
   }
 
   Dims dims() const { return dims_; }
@@ -37,8 +37,8 @@ class Sums {
   std::vector<double> values_;
 };
 
-Sums Centered(ThreadPool pool, Value codes, Value zero_point, int64_t axis) {
-  Sums centered(codes);
+Sums Centered(ThreadPool pool, Value quantized, Value zero_point, int64_t axis) {
+  Sums centered(quantized);
   centered.Apply(pool, zero_point, axis, std::minus());
   return centered;
 }
@@ -50,7 +50,7 @@ constexpr int64_t kFilters = 0;
 constexpr int64_t kChannels = 1;
 
 Sums Multiply(ThreadPool pool, Value a, Value a_zero_point, Value b, Value b_zero_point) {
-  const StackedProduct product(a.dims(), b.dims());
+  const BatchedMatMul product(a.dims(), b.dims());
   Sums sums(product.dims());
   product.Multiply(pool, Centered(pool, a, a_zero_point, kRows).data(),
                    Centered(pool, b, b_zero_point, kColumns).data(), sums.data());

@@ -44,7 +44,7 @@ void PackIntegers(Value b, char* panels) {
   }
 }
 
-// Quantization's b_zeros, and then its b_sums.
+// Writes the zero point of each column and then the sum of each column: b_zeros and b_sums of GemmQuantization.
 void DescribeColumns(Value b, Value zero_point, int32_t* zeros) {
   const size_t columns = b.dim(1);
   int32_t* sums = zeros + columns;
@@ -57,9 +57,9 @@ void DescribeColumns(Value b, Value zero_point, int32_t* zeros) {
   }
 }
 
-class IntegerProduct final : public Operation {
+class IntegerGemm final : public Operation {
  public:
-  IntegerProduct(const Chain& chain, const Settings& settings)
+  IntegerGemm(const Chain& chain, const Settings& settings)
       : chain_(chain),
         a_(chain.Operand(0)),
         a_zero_(chain.Operand(2)),
@@ -90,32 +90,32 @@ class IntegerProduct final : public Operation {
   }
 
   void Run(const KernelContext& context) const override {
-    Product product{.rows = rows_,
-                    .columns = columns_,
-                    .depth = depth_,
-                    .a_stride = depth_,
-                    .packed_b = packed_,
-                    .c_stride = columns_,
-                    .bias = InputData(context, chain_.bias),
-                    .encoding = encoding_,
-                    .quantization = {.a_zero = AsSigned(a_type_, context.Input(a_zero_), 0) + 128,
-                                     .b_zeros = b_zeros_,
-                                     .b_sums = b_zeros_ + columns_,
-                                     .scales = {InputData(context, chain_.scale), scale_repeats_}}};
-    EncodeLeft(context, product);
+    GemmArgs args{.rows = rows_,
+                  .columns = columns_,
+                  .depth = depth_,
+                  .a_stride = depth_,
+                  .packed_b = packed_,
+                  .c_stride = columns_,
+                  .bias = InputData(context, chain_.bias),
+                  .encoding = encoding_,
+                  .quantization = {.a_zero = AsSigned(a_type_, context.Input(a_zero_), 0) + 128,
+                                   .b_zeros = b_zeros_,
+                                   .b_sums = b_zeros_ + columns_,
+                                   .scales = {InputData(context, chain_.scale), scale_repeats_}}};
+    EncodeLeft(context, args);
     epilogue_.Run(context, scratch_size(), [&](const Destination& to) {
-      product.c = to.y;
-      product.addend = to.addend;
-      product.activation = to.activation;
-      team_.Multiply(context.pool(), product);
+      args.c = to.y;
+      args.addend = to.addend;
+      args.activation = to.activation;
+      team_.RunGemm(context.pool(), args);
     });
   }
 
  private:
-  // For the widest encoding, since the weights choose it.
+  // Sized for the widest encoding. The actual one depends on the weights' values, and is not known until Load.
   size_t scratch_size() const { return rows_ * (CountWords(Encoding::kInt16, terms_) + 1); }
 
-  void EncodeLeft(const KernelContext& context, Product& product) const {
+  void EncodeLeft(const KernelContext& context, GemmArgs& args) const {
     const auto* bytes = context.Input(a_).data<uint8_t>();
     const bool is_signed = a_type_ == DataType::kInt8;
     auto* words = context.workspace_data<float>();
@@ -125,8 +125,8 @@ class IntegerProduct final : public Operation {
         sums[row] = EncodeBytes(bytes + row * terms_, is_signed, terms_, encoding_, words + row * depth_);
       }
     });
-    product.a = words;
-    product.quantization.a_sums = is_symmetric_ ? nullptr : sums;
+    args.a = words;
+    args.quantization.a_sums = is_symmetric_ ? nullptr : sums;
   }
 
   Chain chain_;
@@ -148,7 +148,7 @@ class IntegerProduct final : public Operation {
 
 }  // namespace
 
-Status CheckIntegerProduct(Node node) {
+Status CheckIntegerGemm(Node node) {
   const Value b = node.Input(1);
   if (!b.is_constant() || b.rank() != 2 || b.size() == 0 || b == node.Input(0)) {
     return Refuse("B is not a matrix of constant weights; only that is implemented");
@@ -162,7 +162,7 @@ Status CheckIntegerProduct(Node node) {
   return Ok();
 }
 
-void CompileIntegerProduct(Node node, const Settings& /*settings*/, const Writer& writer) {
+void CompileIntegerGemm(Node node, const Settings& /*settings*/, const Writer& writer) {
   const Chain chain(node);
   const Value b = chain.weights;
   const Value zero_point = chain.head.Input(3);
@@ -180,8 +180,8 @@ void CompileIntegerProduct(Node node, const Settings& /*settings*/, const Writer
   writer.ReleaseInput(chain.Operand(1));
 }
 
-std::unique_ptr<Operation> MakeIntegerProduct(Node node, const Settings& settings) {
-  return std::make_unique<IntegerProduct>(Chain(node), settings);
+std::unique_ptr<Operation> MakeIntegerGemm(Node node, const Settings& settings) {
+  return std::make_unique<IntegerGemm>(Chain(node), settings);
 }
 
 }  // namespace mortise::aicore

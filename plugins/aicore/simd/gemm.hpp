@@ -1,4 +1,5 @@
-// The matrix product under MatMul, Gemm, attention and most convolutions. It takes every size at run time.
+// The GEMM (general matrix multiplication) under MatMul, Gemm, attention and most convolutions. It takes every size at
+// run time.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +14,8 @@ namespace mortise::aicore {
 // The rows that one pass over a panel computes.
 inline constexpr size_t kTileRows = 6;
 
-// One or two rows wait for memory alone, which gives most when the processor follows several panels by itself.
+// With one or two rows, a GEMM is limited by memory bandwidth. That is highest when several panels are read side by
+// side, as streams that the processor prefetches by itself.
 constexpr size_t PanelsAtOnce(size_t rows) { return rows == 1 ? 4 : rows == 2 ? 2 : 1; }
 
 // The right-hand matrix is packed (see copy.hpp) as panels of this many columns, each row-major. The last is only as
@@ -22,11 +24,11 @@ size_t PanelWidth();
 size_t VectorWidth();
 
 // In a product of integers, a * b stands for (a - a_zero) * (b - b_zeros) * scales.
-struct Quantization {
+struct GemmQuantization {
   int32_t a_zero = 0;
-  const int32_t* a_sums = nullptr;  // Of each row. Null if b_zeros are all 0.
+  const int32_t* a_sums = nullptr;  // The sum of each row of a. Null if b_zeros are all 0.
   const int32_t* b_zeros = nullptr;
-  const int32_t* b_sums = nullptr;  // Of each column of b - b_zeros.
+  const int32_t* b_sums = nullptr;  // The sum of each column of b - b_zeros.
   Row scales{nullptr};              // For each column. Without them, c is int32, and a * b is all that is computed.
 
   void Skip(size_t rows, size_t columns) {
@@ -38,7 +40,7 @@ struct Quantization {
 };
 
 // c = activation(a * b + bias + addend). The depth and the strides count words.
-struct Product {
+struct GemmArgs {
   size_t rows;
   size_t columns;
   size_t depth;
@@ -51,12 +53,12 @@ struct Product {
   const float* addend = nullptr;  // Laid out like c. It may be c, except with integers.
   Activation activation{};
   Encoding encoding = Encoding::kFloat32;
-  Quantization quantization{};
+  GemmQuantization quantization{};
   const float* next_packed_b = nullptr;  // What the caller multiplies by next, to be fetched into cache meanwhile.
 
   // `first_column` must start a panel.
-  Product Block(size_t first_row, size_t row_count, size_t first_column, size_t column_count) const {
-    Product block = *this;
+  GemmArgs Block(size_t first_row, size_t row_count, size_t first_column, size_t column_count) const {
+    GemmArgs block = *this;
     block.rows = row_count;
     block.columns = column_count;
     block.a += first_row * a_stride;
@@ -69,12 +71,12 @@ struct Product {
   }
 };
 
-// On the calling thread.
-void Multiply(const Product& product);
+// Runs on the calling thread. Team::RunGemm divides one among several.
+void RunGemm(const GemmArgs& args);
 
-// As in decoding. So few rows do not repay packing the other side.
+// Up to this many rows, as in a decoding step, packing the right-hand matrix costs more than it saves.
 inline constexpr size_t kMostUnpackedRows = 2;
-// c = a * b for one row a. The rows or the columns of b are contiguous.
-void MultiplyRow(const float* a, const StridedMatrix& b, float* c);
+// A GEMV: c = a * b for one row a and a matrix b that is not packed. The rows or the columns of b are contiguous.
+void RunGemv(const float* a, const StridedMatrix& b, float* c);
 
 }  // namespace mortise::aicore

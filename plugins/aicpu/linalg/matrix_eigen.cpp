@@ -2,7 +2,7 @@
 // share no inline function with the others, lest the linker pick this copy for them.
 #include <Eigen/Core>
 
-#include "products/matrix.hpp"
+#include "linalg/matrix.hpp"
 
 namespace mortise::aicpu {
 namespace {

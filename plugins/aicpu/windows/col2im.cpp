@@ -1,4 +1,5 @@
-// Operators that run a window backwards, and spread each of its positions over the image.
+// ConvTranspose, Col2Im and MaxUnpool. Each reverses a sliding window: it spreads the values at a window's positions
+// back over the image.
 #include <algorithm>
 #include <vector>
 
@@ -6,8 +7,8 @@
 #include "common/cells.hpp"
 #include "common/elements.hpp"
 #include "common/parallel.hpp"
+#include "linalg/matrix.hpp"
 #include "mortise/kernel.hpp"
-#include "products/matrix.hpp"
 #include "windows/conv.hpp"
 
 namespace mortise::aicpu {
@@ -15,7 +16,7 @@ namespace {
 
 // Adds one channel's columns, a row for each tap, onto the pixels that they lie over.
 template <class T>
-void Fold(const Window& window, const T* columns, T* image) {
+void Col2imChannel(const Window& window, const T* columns, T* image) {
   const int64_t positions = Product(window.positions);
   for (int64_t tap = 0, taps = Product(window.kernel); tap < taps; ++tap) {
     window.ForEachRun(tap, 0, positions, [&](const Run& run) {
@@ -25,7 +26,8 @@ void Fold(const Window& window, const T* columns, T* image) {
   }
 }
 
-// The window that stops at `positions`, over the image that it then covers, less the pads.
+// ConvTranspose's window. The input's spatial shape gives its `positions`, and the output is the image that it covers
+// from those positions, less the pads.
 Window CoveringWindow(Node node, Dims positions, Dims kernel) {
   Window window(node, positions, kernel);
   window.positions = positions;
@@ -91,7 +93,7 @@ void ConvTranspose(const KernelContext& context) {
       ParallelFor(context.pool(), filters, taps * positions, [&](int64_t filter) {
         T* image = y.data() + (slab * filters + filter) * pixels;
         std::fill_n(image, pixels, bias.empty() ? T{0} : bias[group * filters + filter]);
-        Fold(window, columns.data() + filter * taps * positions, image);
+        Col2imChannel(window, columns.data() + filter * taps * positions, image);
       });
     }
   });
@@ -114,7 +116,7 @@ void Col2Im(const KernelContext& context) {
     const OutputElements<T> y(context.Output(0, ImageDims(input.dim(0), channels, window)));
     std::ranges::fill(y, T{0});
     for (int64_t plane = 0; plane < input.dim(0) * channels; ++plane) {
-      Fold(window, columns.data() + plane * taps * positions, y.data() + plane * pixels);
+      Col2imChannel(window, columns.data() + plane * taps * positions, y.data() + plane * pixels);
     }
   });
 }
