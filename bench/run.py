@@ -9,7 +9,7 @@ Exits with 1 if outputs disagree or a model fails. A target that is missed is on
 
 import sys
 
-from harness import decoding, engines, hardware, memory, options, overheads, peak, speed
+from harness import decoding, engines, growth, hardware, memory, options, overheads, peak, speed
 from harness.agreement import DisagreementError
 from harness.mortise import MortiseError
 from harness.race import Race, on_threads
@@ -24,6 +24,7 @@ WITH_TARGETS = {
     "decode": decoding.decode,
     "tasks": overheads.per_task,
     "load": overheads.load_time,
+    "growth": growth.growth,
     "isolated": speed.isolated,
     "memory": memory.peak_memory,
 }

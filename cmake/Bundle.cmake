@@ -8,12 +8,14 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
 find_program(PATCHELF patchelf REQUIRED DOC "patchelf 0.18 or later")
 
 set(binaries
-  "${CMAKE_INSTALL_BINDIR}/$<TARGET_FILE_NAME:mortise_cli>"
   "${CMAKE_INSTALL_LIBDIR}/$<TARGET_FILE_NAME:mortise>"
   "${CMAKE_INSTALL_LIBDIR}/mortise/$<TARGET_FILE_NAME:mortise_worker>")
 foreach(store IN LISTS shipped_stores)
   list(APPEND binaries "${CMAKE_INSTALL_LIBDIR}/mortise/plugins/$<TARGET_FILE_NAME:${store}>")
 endforeach()
+if(TARGET mortise_cli)
+  list(APPEND binaries "${CMAKE_INSTALL_BINDIR}/$<TARGET_FILE_NAME:mortise_cli>")
+endif()
 if(TARGET mortise_python)
   set(python_module "$<TARGET_FILE_NAME:mortise_python>")
 endif()

@@ -14,14 +14,21 @@ set(build_package_dir "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cmake/Mortise")
 # Third-party libraries stay where the build found them, until they are bundled.
 # The build tree has the same layout and so the same search paths. CMake would otherwise pad them with empty entries,
 # which the loader takes for the working directory.
-set_target_properties(mortise mortise_cli mortise_worker ${shipped_stores} PROPERTIES
+set_target_properties(mortise mortise_worker ${shipped_stores} PROPERTIES
   INSTALL_RPATH_USE_LINK_PATH ON
   BUILD_WITH_INSTALL_RPATH ON)
 set_target_properties(mortise_worker PROPERTIES INSTALL_RPATH "$ORIGIN/..")
-file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
-set_target_properties(mortise_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}" EXPORT_NAME cli)
+if(TARGET mortise_cli)
+  file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+  set_target_properties(mortise_cli PROPERTIES
+    INSTALL_RPATH_USE_LINK_PATH ON
+    BUILD_WITH_INSTALL_RPATH ON
+    INSTALL_RPATH "$ORIGIN/${bin_to_lib}"
+    EXPORT_NAME cli)
+  install(TARGETS mortise_cli EXPORT Mortise)
+endif()
 
-install(TARGETS mortise mortise_cli mortise_plugin_sdk EXPORT Mortise
+install(TARGETS mortise mortise_plugin_sdk EXPORT Mortise
   LIBRARY NAMELINK_COMPONENT prefix
   INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(TARGETS mortise_worker DESTINATION "${CMAKE_INSTALL_LIBDIR}/mortise")

@@ -11,27 +11,52 @@ protobuf_generate(TARGET mortise_proto IMPORT_DIRS "${PROJECT_SOURCE_DIR}/proto"
 target_include_directories(mortise_proto SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(mortise_proto PUBLIC mortise_protobuf)
 
-set(folders base graph frontend registry compiler runtime diagnostics api)
-list(TRANSFORM folders APPEND /*.cpp)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${folders})
-# The library's code, which unit tests and fuzzers link too.
-add_library(mortise_core OBJECT ${sources})
-target_include_directories(mortise_core PUBLIC . api/include PRIVATE "${XXHASH_INCLUDE_DIR}")
-target_compile_definitions(mortise_core PRIVATE BOOST_DLL_USE_STD_FS MORTISE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(mortise_core PUBLIC
-  Mortise::plugin_sdk mortise_proto Boost::headers nlohmann_json::nlohmann_json ONNX::onnx
-  spdlog::spdlog TBB::tbb "${XXHASH_LIBRARY}" ${CMAKE_DL_LIBS})
-# GCC cannot follow a std::optional that holds a vector.
-target_compile_options(mortise_core PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
-mortise_compile_by_folder(mortise_core)
+# An object library of the sources in these folders, without their subfolders. Unit tests and fuzzers link them too.
+function(mortise_add_host_objects name)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${patterns})
+  add_library(${name} OBJECT ${sources})
+  target_include_directories(${name} PUBLIC . api/include PRIVATE "${XXHASH_INCLUDE_DIR}")
+  target_compile_definitions(${name} PRIVATE BOOST_DLL_USE_STD_FS MORTISE_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(${name} PUBLIC
+    Mortise::plugin_sdk mortise_proto Boost::headers nlohmann_json::nlohmann_json ONNX::onnx
+    spdlog::spdlog TBB::tbb "${XXHASH_LIBRARY}" ${CMAKE_DL_LIBS})
+  # GCC cannot follow a std::optional that holds a vector.
+  target_compile_options(${name} PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  mortise_compile_by_folder(${name})
+endfunction()
 
-add_library(mortise SHARED)
+# `extensions` are the objects that define what api/extensions.hpp declares.
+function(mortise_add_host_library name extensions)
+  set(host "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
+  add_library(${name} SHARED)
+  target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${host}/api/include>)
+  target_link_libraries(${name} PUBLIC Mortise::plugin_sdk PRIVATE mortise_core ${extensions})
+  target_link_options(${name} PRIVATE "LINKER:--version-script=${host}/api/exports.map" LINKER:--no-undefined)
+  set_target_properties(${name} PROPERTIES SOVERSION 1 LINK_DEPENDS "${host}/api/exports.map")
+endfunction()
+
+mortise_add_host_objects(mortise_core
+  base graph graph/onnx ops ops/bounds ops/onnx ops/microsoft ops/ml frontend registry registry/isolation
+  compiler planner runtime runtime/file api)
+mortise_add_host_objects(mortise_no_tools api/thin)
+set_target_properties(mortise_no_tools PROPERTIES EXCLUDE_FROM_ALL ON)
+
+if(MORTISE_THIN)
+  mortise_add_host_library(mortise mortise_no_tools)
+else()
+  mortise_add_host_objects(mortise_tools ops/ascend frontend/single_op tools tools/api tools/check tools/compare tools/dump)
+  mortise_add_host_library(mortise mortise_tools)
+endif()
 add_library(Mortise::mortise ALIAS mortise)
-target_include_directories(mortise INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/api/include>)
-target_link_libraries(mortise PUBLIC Mortise::plugin_sdk PRIVATE mortise_core)
-target_link_options(mortise PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map" LINKER:--no-undefined)
-set_target_properties(mortise PROPERTIES
-  SOVERSION 1
-  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
 
-add_subdirectory(cli)
+add_executable(mortise_worker worker_main.cpp)
+target_include_directories(mortise_worker PRIVATE .)
+target_link_libraries(mortise_worker PRIVATE Mortise::mortise)
+set_target_properties(mortise_worker PROPERTIES
+  OUTPUT_NAME mortise-worker
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/mortise")
+
+if(NOT MORTISE_THIN)
+  add_subdirectory(cli)
+endif()

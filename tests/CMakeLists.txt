@@ -16,6 +16,7 @@ add_subdirectory(limits)
 add_subdirectory(npu)
 add_subdirectory(plugins)
 add_subdirectory(single_op)
+add_subdirectory(thin)
 add_subdirectory(unit)
 
 # One CTest test for each folder of Python tests.

@@ -45,14 +45,14 @@ def peak_memory(race: Race) -> None:
 
 def _growth(open_engine: Callable[[], Engine], files: ModelFiles) -> float:
     inputs = files.load_inputs()
-    before = _status("VmRSS")
+    before = mebibytes("VmRSS")
     engine = open_engine()
     for _ in range(3):
         engine.run(inputs)
-    return _status("VmHWM") - before
+    return mebibytes("VmHWM") - before
 
 
-def _status(field: str) -> float:
-    """In MiB."""
+def mebibytes(field: str) -> float:
+    """One of the sizes in /proc/self/status."""
     fields = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
     return int(fields[field].split()[0]) / 1024

@@ -22,7 +22,7 @@ class MortiseError(Exception):
 @dataclass(frozen=True)
 class Plan:
     milliseconds: float
-    stretches: int
+    segments: int
 
 
 @dataclass(frozen=True)

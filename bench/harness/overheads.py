@@ -22,19 +22,22 @@ NEW_LENGTHS = (64, 65, 7)
 
 
 def per_task(race: Race) -> None:
-    table = Table("Time per node, unfused, on 1 thread", ["chain"], ["Nodes", *_headings("ns")])
-    mortise = race.mortise.with_flags("--no-optimize")
+    sides = {"chain": (), "chain without aicore": ("--exclude", "aicore")}
+    table = Table("Time per node, unfused, on 1 thread", list(sides), ["Nodes", *_headings("ns")])
+    ours = [race.mortise.with_flags("--no-optimize", *flags) for flags in sides.values()]
     with tempfile.TemporaryDirectory() as scratch:
         files = chain(TASKS, Path(scratch))
-        agreement.require("chain", mortise.outputs(files, 1), agreement.expected_outputs(files), 0)
+        for mortise in ours:
+            agreement.require("chain", mortise.outputs(files, 1), agreement.expected_outputs(files), 0)
         schedule = race.schedule(TASKS * 250e-6)
         with worker.started(partial(OnnxRuntime, files.model, 1, optimize=False)) as peer:
             theirs = partial(peer.ask, worker.median_ms, files.load_inputs(), *schedule)
-            times = race.best_of(partial(mortise.median_ms, files, 1, *schedule), theirs)
-    our_ns, their_ns = (1e6 * milliseconds / TASKS for milliseconds in times)
-    table.print_row("chain", TASKS, *_cells(our_ns, their_ns))
-    race.record("Cost per task, ns", our_ns, 25)
-    race.record("Cost per task, over ONNX Runtime", our_ns / their_ns, 0.1)
+            times = race.best_of(*(partial(mortise.median_ms, files, 1, *schedule) for mortise in ours), theirs)
+    *our_times, their_ns = (1e6 * milliseconds / TASKS for milliseconds in times)
+    for name, our_ns in zip(sides, our_times, strict=True):
+        table.print_row(name, TASKS, *_cells(our_ns, their_ns))
+        race.record(f"Cost per task of the {name}, ns", our_ns, 25)
+        race.record(f"Cost per task of the {name}, over ONNX Runtime", our_ns / their_ns, 0.07)
 
 
 def load_time(race: Race) -> None:
@@ -66,10 +69,10 @@ def planning(race: Race) -> None:
         new_shapes = [dict.fromkeys(files.input_files(), (1, length)) for length in NEW_LENGTHS]
         sessions = [race.mortise.plans(files, threads, new_shapes) for _ in range(race.rounds)]
         title = f"Planning one session at each length in turn, with --threads {threads}"
-        table = Table(title, [model.name], ["Tokens", "Plan, ms", "Planned stretches"])
+        table = Table(title, [model.name], ["Tokens", "Plan, ms", "Segments"])
         for length, *plans in zip((TOKENS, *NEW_LENGTHS), *sessions, strict=True):
             best = min(plans, key=lambda plan: plan.milliseconds)
-            table.print_row(model.name, length, f"{best.milliseconds:.2f}", best.stretches)
+            table.print_row(model.name, length, f"{best.milliseconds:.2f}", best.segments)
 
 
 def _start_ups(race: Race, ours: ModelFiles, theirs: ModelFiles, threads: int) -> list[float]:

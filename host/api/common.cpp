@@ -42,6 +42,16 @@ char* CopyText(const std::string& text) {
   return copy;
 }
 
+void HandOut(std::span<Tensor> tensors, MortiseTensor** handles) {
+  SmallList<std::unique_ptr<MortiseTensor>> made(tensors.size());
+  for (size_t i = 0; i < made.size(); ++i) {
+    if (handles[i] == nullptr) made[i] = std::make_unique<MortiseTensor>(std::move(tensors[i]));
+  }
+  for (size_t i = 0; i < made.size(); ++i) {
+    if (made[i]) handles[i] = made[i].release();
+  }
+}
+
 }  // namespace mortise::host
 
 const char* MortiseVersion() { return MORTISE_VERSION; }

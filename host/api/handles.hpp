@@ -1,7 +1,9 @@
 // What the C API's handles are, and the chores that its functions share.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -33,6 +35,13 @@ T& NotNull(T* pointer, const char* name) {
   if (pointer == nullptr) Reject("the argument '", name, "' is null");
   return *pointer;
 }
+
+// Most models' operands fit without a trip to the heap.
+template <class T>
+using SmallList = boost::container::small_vector<T, 32>;
+
+// Sets the handles that are null, all or none.
+void HandOut(std::span<Tensor> tensors, MortiseTensor** handles);
 
 // A caller's struct may be longer than ours, but what we cannot read must not ask for anything.
 template <class Struct>

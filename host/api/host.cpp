@@ -1,5 +1,4 @@
 #include "api/handles.hpp"
-#include "diagnostics/reports.hpp"
 #include "registry/registry.hpp"
 
 using namespace mortise::host;
@@ -50,7 +49,3 @@ MortiseStatus* MortiseHostCreate(const MortiseHostOptions* options, MortiseHost*
 }
 
 void MortiseHostRelease(MortiseHost* host) { delete host; }
-
-MortiseStatus* MortiseHostPlugins(const MortiseHost* host, char** json) {
-  return Guarded([&] { NotNull(json, "json") = CopyText(PluginsReport(*NotNull(host, "host").registry)); });
-}

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "api/handles.hpp"
-#include "frontend/single_op/names.hpp"
+#include "graph/ge_names.hpp"
 
 namespace mortise::host {
 namespace {

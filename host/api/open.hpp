@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "api/handles.hpp"
 #include "api/model_desc.hpp"
 #include "runtime/session.hpp"
 
@@ -17,8 +18,13 @@ struct MortiseSession {
 
 namespace mortise::host {
 
+inline Session& SessionOf(const MortiseSession* session) { return *NotNull(session, "session").session; }
+
+// Null gives the defaults.
+Options ReadSessionOptions(const MortiseSessionOptions* plain);
+
 // The suffix tells the kind of file: .mtm, .json, and otherwise ONNX.
 std::unique_ptr<Session> OpenSession(const MortiseHost& host, const std::filesystem::path& path,
-                                     const MortiseSessionOptions& options);
+                                     const Options& options);
 
 }  // namespace mortise::host

@@ -1,22 +1,11 @@
-#include <boost/container/small_vector.hpp>
 #include <cmath>
 
 #include "api/handles.hpp"
 #include "api/open.hpp"
-#include "diagnostics/profiler.hpp"
-#include "diagnostics/random_inputs.hpp"
-#include "diagnostics/reports.hpp"
-#include "frontend/input_shapes.hpp"
 
 using namespace mortise::host;
 
 namespace {
-
-// Most models' operands fit without a trip to the heap.
-template <class T>
-using SmallList = boost::container::small_vector<T, 32>;
-
-Session& SessionOf(const MortiseSession* session) { return *NotNull(session, "session").session; }
 
 void RunWithin(const MortiseRunOptions& options, Session& session, std::span<const Tensor* const> inputs,
                std::span<Tensor* const> outputs) {
@@ -28,17 +17,6 @@ void RunWithin(const MortiseRunOptions& options, Session& session, std::span<con
   } catch (const mortise::Error& error) {
     if (error.code() != mortise::Code::kCancelled || user.is_cancelled()) throw;
     Throw(error.code(), "the run passed its time limit of ", std::llround(options.time_limit_seconds * 1000), " ms");
-  }
-}
-
-// Sets the handles that are null, all or none.
-void HandOut(std::span<Tensor> tensors, MortiseTensor** handles) {
-  SmallList<std::unique_ptr<MortiseTensor>> made(tensors.size());
-  for (size_t i = 0; i < made.size(); ++i) {
-    if (handles[i] == nullptr) made[i] = std::make_unique<MortiseTensor>(std::move(tensors[i]));
-  }
-  for (size_t i = 0; i < made.size(); ++i) {
-    if (made[i]) handles[i] = made[i].release();
   }
 }
 
@@ -74,37 +52,5 @@ MortiseStatus* MortiseSessionRun(MortiseSession* session, const MortiseRunOption
     for (size_t i = 0; i < output_count; ++i) results[i] = outputs[i] != nullptr ? &outputs[i]->tensor : &fresh[i];
     RunWithin(ReadOptions(options), runner, {given.data(), given.size()}, {results.data(), results.size()});
     HandOut({fresh.data(), fresh.size()}, outputs);
-  });
-}
-
-MortiseStatus* MortiseSessionRandomInputs(const MortiseSession* session, const char* shapes, uint64_t seed,
-                                          MortiseTensor** inputs, size_t input_count) {
-  return Guarded([&] {
-    std::vector<Port> ports = SessionOf(session).desc().inputs;
-    CheckCount(static_cast<const void*>(inputs), input_count, ports, "inputs");
-    ApplyInputShapes(shapes != nullptr ? shapes : "", ports);
-    std::vector<Tensor> tensors(input_count);
-    for (size_t i = 0; i < input_count; ++i) {
-      if (inputs[i] != nullptr) tensors[i] = inputs[i]->tensor;
-    }
-    ChooseGear(SessionOf(session).desc().gears, tensors, ports);
-    FillRandomInputs(ports, seed, tensors);
-    HandOut(tensors, inputs);
-  });
-}
-
-MortiseStatus* MortiseSessionExplain(const MortiseSession* session, char** json) {
-  return Guarded([&] { NotNull(json, "json") = CopyText(ExplainReport(SessionOf(session))); });
-}
-
-MortiseStatus* MortiseSessionStatistics(const MortiseSession* session, char** json) {
-  return Guarded([&] { NotNull(json, "json") = CopyText(StatisticsReport(SessionOf(session))); });
-}
-
-MortiseStatus* MortiseSessionProfile(const MortiseSession* session, char** json) {
-  return Guarded([&] {
-    const auto* profiler = dynamic_cast<const Profiler*>(SessionOf(session).settings().tracer.get());
-    if (profiler == nullptr) Reject("the session was not made with the option 'profile'");
-    NotNull(json, "json") = CopyText(profiler->Report());
   });
 }

@@ -1,5 +1,4 @@
 #include "api/handles.hpp"
-#include "diagnostics/numbers.hpp"
 #include "frontend/tensor_file.hpp"
 
 using namespace mortise::host;
@@ -13,7 +12,7 @@ Tensor Borrow(ValueType type, void* data, size_t byte_size) {
   const size_t width = mortise::DenseByteSize(type.data_type, 1) / (is_complex ? 2 : 1);
   const size_t alignment = type.is_plannable() ? width : sizeof(uint64_t);
   if (reinterpret_cast<uintptr_t>(data) % alignment != 0) Reject("the data is not aligned to ", alignment, " bytes");
-  Tensor tensor{std::move(type), {std::shared_ptr<void>(), data}, byte_size};
+  Tensor tensor{std::move(type), Buffer::Borrow(data, byte_size), byte_size};
   tensor.Validate();
   return tensor;
 }
@@ -59,13 +58,3 @@ const MortiseType* MortiseTensorType(const MortiseTensor* tensor) { return &tens
 void* MortiseTensorData(const MortiseTensor* tensor) { return tensor->tensor.data.get(); }
 
 size_t MortiseTensorByteSize(const MortiseTensor* tensor) { return tensor->tensor.byte_size; }
-
-MortiseStatus* MortiseTensorCompare(const MortiseTensor* got, const MortiseTensor* wanted, double rtol, double atol,
-                                    size_t* mismatches, size_t* count, char** description) {
-  return Guarded([&] {
-    const Comparison result = Compare(NotNull(got, "got").tensor, NotNull(wanted, "wanted").tensor, {rtol, atol});
-    NotNull(mismatches, "mismatches") = result.mismatches;
-    NotNull(count, "count") = result.count;
-    NotNull(description, "description") = CopyText(result.description);
-  });
-}

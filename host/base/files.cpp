@@ -1,8 +1,5 @@
 #include "base/files.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-
 #include <array>
 #include <cctype>
 #include <cerrno>
@@ -68,24 +65,6 @@ std::string ReadFile(const std::filesystem::path& path, uint64_t limit) {
   });
   if (file.bad()) Reject("cannot read it: ", LastError());
   return bytes;
-}
-
-void ReadFileRange(const std::filesystem::path& path, uint64_t offset, size_t size, void* destination) {
-  std::ifstream file = OpenFile(path);
-  file.seekg(static_cast<std::streamoff>(offset));
-  if (!file.read(static_cast<char*>(destination), static_cast<std::streamsize>(size))) {
-    Reject("it has ", std::filesystem::file_size(path), " bytes; wanted ", size, " from offset ", offset);
-  }
-}
-
-MappedFile MapFile(const std::filesystem::path& path) {
-  OpenFile(path);
-  const size_t size = std::filesystem::is_regular_file(path) ? std::filesystem::file_size(path) : 0;
-  if (size == 0) Reject("it is empty");
-  const Descriptor file = OpenDescriptor(path.c_str(), O_RDONLY);
-  void* memory = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
-  if (memory == MAP_FAILED) Reject("cannot map it: ", LastError());
-  return {{memory, [size](void* mapped) { munmap(mapped, size); }}, size};
 }
 
 }  // namespace mortise::host

@@ -3,7 +3,6 @@
 
 #include <filesystem>
 #include <iosfwd>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,16 +23,6 @@ std::ifstream OpenFile(const std::filesystem::path& path, uint64_t limit = UINT6
 
 // Throws, without reading it all, if it has more than `limit` bytes.
 std::string ReadFile(const std::filesystem::path& path, uint64_t limit = kMaxDataFileBytes);
-
-// Fills `destination` from the file, starting at `offset`.
-void ReadFileRange(const std::filesystem::path& path, uint64_t offset, size_t size, void* destination);
-
-struct MappedFile {
-  std::shared_ptr<void> data;  // Read-only.
-  size_t size;
-};
-
-MappedFile MapFile(const std::filesystem::path& path);
 
 // The rest is in write_file.cpp.
 

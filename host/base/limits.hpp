@@ -24,7 +24,7 @@ inline constexpr int kMaxNesting = 30;
 inline constexpr size_t kMaxGears = 100;
 
 // These refuse nothing: what was used least recently is forgotten, and made again if it is needed.
-inline constexpr size_t kMaxPlansPerStretch = 64;
+inline constexpr size_t kMaxPlansPerSegment = 64;
 inline constexpr size_t kMaxShapesPerNode = 32;
 
 }  // namespace mortise::host

@@ -21,9 +21,13 @@ class Recent {
     return items_.front().item;
   }
 
+  // Returns the item that it forgets to make room, if any.
   std::shared_ptr<T> Add(std::shared_ptr<T> item, size_t hash = 0) {
-    if (items_.size() == Capacity) items_.pop_back();
-    return items_.insert(items_.begin(), {hash, std::move(item)})->item;
+    items_.insert(items_.begin(), {hash, std::move(item)});
+    if (items_.size() <= Capacity) return nullptr;
+    std::shared_ptr<T> forgotten = std::move(items_.back().item);
+    items_.pop_back();
+    return forgotten;
   }
 
  private:

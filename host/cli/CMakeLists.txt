@@ -6,6 +6,7 @@ add_executable(mortise_cli
   ../base/file_size_limit.cpp
   ../base/files.cpp
   ../base/write_file.cpp
+  ../tools/output/output.cpp
   bench.cpp
   check_plugin.cpp
   command.cpp
@@ -17,7 +18,8 @@ add_executable(mortise_cli
   explain.cpp
   inspect.cpp
   main.cpp
-  output.cpp
+  new_plugin.cpp
+  option_flags.cpp
   plugin_crash.cpp
   plugins.cpp
   profile.cpp
@@ -30,14 +32,8 @@ set_target_properties(mortise_cli PROPERTIES OUTPUT_NAME mortise)
 target_include_directories(mortise_cli PRIVATE ..)
 target_link_libraries(mortise_cli PRIVATE Mortise::mortise Boost::program_options indicators::indicators nlohmann_json::nlohmann_json
   ${CMAKE_DL_LIBS})
-add_subdirectory(new_plugin)
-add_subdirectory(page)
+# These tools need only the public API, so they are linked into the command and not into the library.
+add_subdirectory(../tools/new_plugin new_plugin)
+add_subdirectory(../tools/page page)
 mortise_compile_by_folder(mortise_cli)
-
-add_executable(mortise_worker worker_main.cpp)
-target_include_directories(mortise_worker PRIVATE ..)
-target_link_libraries(mortise_worker PRIVATE Mortise::mortise)
-set_target_properties(mortise_worker PROPERTIES
-  OUTPUT_NAME mortise-worker
-  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/mortise")
 add_dependencies(mortise_cli mortise_worker)

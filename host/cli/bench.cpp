@@ -3,10 +3,10 @@
 #include <format>
 #include <nlohmann/json.hpp>
 
-#include "cli/output.hpp"
 #include "cli/profile.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_flags.hpp"
+#include "tools/output/output.hpp"
 
 namespace mortise::cli {
 namespace {
@@ -36,7 +36,7 @@ void PrintResult(const Json& result) {
   const auto time = [](const Json& value) { return std::format("{:.3f} ms", value.get<double>()); };
   const auto first_run = [&](const Json& run) {
     return StrCat(time(run["first_ms"]), ", of which planning ", time(run["plan_ms"]),
-                  " (stretches: ", run["stretches"].dump(), ")");
+                  " (segments: ", run["stretches"].dump(), ")");
   };
   std::vector<std::vector<std::string>> rows{{"load", time(result["load_ms"])},     {"first run", first_run(result)},
                                              {"runs", result["runs"].dump()},       {"min", time(result["min_ms"])},
@@ -90,7 +90,7 @@ Command BenchCommand() {
             {{"runs", "N", "How many runs to time (default: 50)"},
              {"warmup", "N", "How many to make between the first and those (default: 3)"},
              {"also-shape", "SHAPES", "Afterwards, time a first run at these input shapes. Repeatable", true},
-             kJsonFlag}},
+             JsonFlag()}},
            InputFlags(),
            RunFlags(),
            SessionFlags(),

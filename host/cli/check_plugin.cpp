@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
-#include "cli/output.hpp"
 #include "cli/shared_flags.hpp"
 #include "mortise/check.h"
+#include "tools/output/output.hpp"
 
 namespace mortise::cli {
 namespace {
@@ -131,7 +131,7 @@ Command CheckPluginCommand() {
              {"precision", "P", "What the store may lower float32 to: fp32 (the default), bf16 or fp16"},
              {"timeout", "SECONDS", "One step that takes longer has hung (default: 30)"}}},
            {"Output",
-            {kJsonFlag,
+            {JsonFlag(),
              {"junit", "FILE", "Also write the result as JUnit XML"},
              {"failure-dir", "DIR", "Where failed cases are saved (default: mortise-failures)"}}},
            {"The store", StoreFlags()}},

@@ -21,11 +21,13 @@ po::options_description Describe(const Command& command) {
     po::options_description options(group.title, kHelpWidth);
     for (const Flag& flag : group.flags) {
       if (flag.value_name == nullptr) {
-        options.add_options()(flag.name, flag.help);
+        options.add_options()(flag.name.c_str(), flag.help.c_str());
       } else if (flag.is_repeatable) {
-        options.add_options()(flag.name, po::value<std::vector<std::string>>()->value_name(flag.value_name), flag.help);
+        options.add_options()(flag.name.c_str(), po::value<std::vector<std::string>>()->value_name(flag.value_name),
+                              flag.help.c_str());
       } else {
-        options.add_options()(flag.name, po::value<std::string>()->value_name(flag.value_name), flag.help);
+        options.add_options()(flag.name.c_str(), po::value<std::string>()->value_name(flag.value_name),
+                              flag.help.c_str());
       }
     }
     all.add(options);

@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "mortise/status.hpp"
+#include "tools/output/output.hpp"
 
 namespace mortise::cli {
 
 struct Flag {
-  const char* name;
+  std::string name;
   const char* value_name;  // Null for a switch.
-  const char* help;
+  std::string help;
   bool is_repeatable = false;
 };
 
@@ -56,11 +57,6 @@ struct Command {
 inline constexpr int kFailed = 1;
 inline constexpr int kBadUsage = 2;
 inline constexpr int kPluginDied = 4;
-
-template <class... Parts>
-[[noreturn]] void BadUsage(const Parts&... message) {
-  throw Error(Code::kInvalidArgument, StrCat(message...));
-}
 
 // Prints an error, and returns the exit status for it.
 int ReportError(const std::exception& error);

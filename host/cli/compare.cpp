@@ -4,10 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/data_set.hpp"
-#include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_flags.hpp"
 #include "mortise/diagnostics.hpp"
+#include "tools/output/output.hpp"
 
 namespace mortise::cli {
 namespace {
@@ -179,7 +179,7 @@ Command CompareCommand() {
              {"atol", "X", "The absolute tolerance (default: by the size of the tensor's values and terms)"},
              {"top-k", "K", "How many of the best scores to compare (default: 5)"},
              {"failure-dir", "DIR", "Where the failing part is saved (default: mortise-failures)"},
-             kJsonFlag}},
+             JsonFlag()}},
            InputFlags(),
            SessionFlags(),
            ShapeFlags(),

@@ -3,10 +3,10 @@
 #include <map>
 
 #include "base/files.hpp"
-#include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_flags.hpp"
 #include "mortise/single_op.hpp"
+#include "tools/output/output.hpp"
 
 namespace mortise::cli {
 namespace {
@@ -108,6 +108,7 @@ int CompileEntries(HostOptions host_options, SessionOptions options, const std::
   };
   const Host host(host_options);
   MakeDirectory(directory);
+  options.entry = arguments.Count("entry", 0, 0);
   const size_t end = arguments.Has("entry") ? options.entry + 1 : files.size();
   if (end > files.size()) BadUsage(path, ": there is no entry ", options.entry, "; it has ", files.size());
   int status = 0;

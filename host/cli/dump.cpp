@@ -3,10 +3,10 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/shared_flags.hpp"
 #include "mortise/diagnostics.hpp"
+#include "tools/output/output.hpp"
 
 namespace mortise::cli {
 namespace {
@@ -107,7 +107,7 @@ Command DumpCommand() {
           "  mortise dump dump/20260101120000/0/model/1/0\n"
           "  mortise dump Conv2D.conv1.2.0.1767268800000000 --output-dir arrays\n",
           {{"Output",
-            {{"output-dir", "DIR", "Write each tensor there as FILE.output.0.npy, in its origin layout"}, kJsonFlag}},
+            {{"output-dir", "DIR", "Write each tensor there as FILE.output.0.npy, in its origin layout"}, JsonFlag()}},
            HostFlags()},
           ReadDumps,
           Command::Operands::kMany};

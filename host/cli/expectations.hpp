@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "cli/output.hpp"
 #include "cli/tensor_flag.hpp"
+#include "tools/output/output.hpp"
 
 namespace mortise::cli {
 

@@ -5,11 +5,11 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
-#include "cli/output.hpp"
-#include "cli/page/page.hpp"
-#include "cli/page/ranking.hpp"
-#include "cli/page/trace.hpp"
 #include "cli/shared_flags.hpp"
+#include "tools/output/output.hpp"
+#include "tools/page/page.hpp"
+#include "tools/page/ranking.hpp"
+#include "tools/page/trace.hpp"
 
 namespace mortise::cli {
 namespace {
@@ -126,7 +126,7 @@ Command ExplainCommand() {
           "  mortise explain model.onnx --plugin-dir my_store/build --prefer my_store --json\n"
           "  mortise explain model.onnx --html model.html --profile trace.json\n",
           {{"Output",
-            {kJsonFlag,
+            {JsonFlag(),
              {"html", "FILE", "Draw the model as one page that needs no network. Needs Graphviz"},
              {"profile", "TRACE", "Weigh the nodes by their time in a trace that `run --profile` wrote"}}},
            SessionFlags(),

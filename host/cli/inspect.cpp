@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
-#include "cli/output.hpp"
 #include "cli/shared_flags.hpp"
 #include "mortise/model_desc.hpp"
+#include "tools/output/output.hpp"
 
 namespace mortise::cli {
 namespace {
@@ -76,7 +76,7 @@ Command InspectCommand() {
           "Describe the inputs, outputs and gears of a model.",
           "  mortise inspect model.mtm\n"
           "  mortise inspect model.onnx --input_shape \"image:1~8,3,224,224\" --json\n",
-          {{"Output", {kJsonFlag}}, ShapeFlags(), SessionFlags(), HostFlags()},
+          {{"Output", {JsonFlag()}}, ShapeFlags(), SessionFlags(), HostFlags()},
           Inspect};
 }
 

@@ -4,10 +4,10 @@
 
 #include "base/descriptor.hpp"
 #include "cli/command.hpp"
-#include "cli/output.hpp"
 #include "cli/plugin_crash.hpp"
 #include "cli/signals.hpp"
 #include "mortise/mortise.hpp"
+#include "tools/output/output.hpp"
 
 namespace mortise::cli {
 namespace {

@@ -2,8 +2,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "cli/output.hpp"
 #include "cli/shared_flags.hpp"
+#include "tools/output/output.hpp"
 
 namespace mortise::cli {
 namespace {
@@ -55,7 +55,7 @@ Command PluginsCommand() {
           "List every candidate library, its verdict, stores and operators.",
           "  mortise plugins\n"
           "  mortise plugins --plugin-dir my_store/build --json\n",
-          {{"Output", {kJsonFlag}}, HostFlags()},
+          {{"Output", {JsonFlag()}}, HostFlags()},
           ListPlugins};
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "cli/output.hpp"
+#include "tools/output/output.hpp"
 
 namespace mortise::cli {
 

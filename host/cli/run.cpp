@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/expectations.hpp"
-#include "cli/output.hpp"
 #include "cli/profile.hpp"
 #include "cli/shared_flags.hpp"
+#include "tools/output/output.hpp"
 
 namespace mortise::cli {
 namespace {
@@ -72,6 +72,7 @@ int Run(const Arguments& arguments) {
   }
   PrintJson({{"outputs", described},
              {"stores", statistics["stores"]},
+             {"compilations", statistics["compilations"]},
              {"stretches", statistics["stretches"]},
              {"expected", checks},
              {"operators", profile}});
@@ -92,7 +93,7 @@ Command RunCommand() {
            {"Output",
             {{"output-dir", "DIR", "Write output_0.npy, output_1.npy, ... there, making the folder if need be"},
              {"output-format", "F", "npy (the default), pb for ONNX's protos, or bin for raw bytes"},
-             kJsonFlag}},
+             JsonFlag()}},
            ExpectationFlags(),
            RunFlags(),
            SessionFlags(),

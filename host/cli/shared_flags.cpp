@@ -3,8 +3,9 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "cli/output.hpp"
+#include "cli/option_flags.hpp"
 #include "cli/tensor_flag.hpp"
+#include "tools/output/output.hpp"
 
 namespace mortise::cli {
 namespace {
@@ -61,55 +62,27 @@ HostOptions HostOptionsOf(const Arguments& arguments, MortiseLogLevel default_le
 }
 
 FlagGroup SessionFlags() {
-  return {
-      "Placement",
-      {{"prefer", "S", "Ask store S first. Repeatable", true},
-       {"exclude", "S", "Never ask store S. Repeatable", true},
-       {"require", "S", "Prefer S, and exit 3 if real work falls to another store. Repeatable", true},
-       {"precision", "P", "What stores may lower float32 to: fp32 (the default), bf16 or fp16"},
-       {"on-store-failure", "WHAT", "When a store is lost: fail (the default), or fallback to finish on the others"},
-       {"no-optimize", nullptr, "Turn off constant folding, rewrites and fusion"},
-       {"no-recompile", nullptr, "Fail if a .mtm file does not suit the stores, rather than compile it again"}}};
+  return OptionFlags("Placement", {{"on-store-failure", "WHAT",
+                                    "When a store is lost: fail (the default), or fallback to finish on the others"}});
 }
 
-FlagGroup ShapeFlags() {
-  return {"Shapes",
-          {{"entry", "K", "Which entry of a single-op file, counted from 0"},
-           {"input_shape", "SHAPES", "Fix or bound open dimensions, as in \"a:1,3,224,224;b:-1,4~64\""},
-           {"dynamic_batch_size", "GEARS", "Compile for just these sizes of the first dimension, as in 1,2,4"},
-           {"dynamic_image_size", "GEARS", "For these heights and widths, as in \"416,416;832,832\""},
-           {"dynamic_dims", "GEARS", "For these sizes of all open dimensions, as in \"20,1;40,2\""}}};
-}
+FlagGroup ShapeFlags() { return OptionFlags("Shapes"); }
 
 SessionOptions SessionOptionsOf(const Arguments& arguments) {
-  return {.prefer = arguments.All("prefer"),
-          .exclude = arguments.All("exclude"),
-          .require = arguments.All("require"),
-          .precision = arguments.Text("precision"),
-          .input_shapes = arguments.Text("input_shape"),
-          .optimize = !arguments.Has("no-optimize"),
-          .entry = arguments.Count("entry", 0, 0),
-          .dynamic_batch_size = arguments.Text("dynamic_batch_size"),
-          .dynamic_image_size = arguments.Text("dynamic_image_size"),
-          .dynamic_dims = arguments.Text("dynamic_dims"),
-          .recompile = !arguments.Has("no-recompile"),
-          .fall_back = arguments.Choice("on-store-failure", {"fail", "fallback"}, 0) == 1};
+  return {.fall_back = arguments.Choice("on-store-failure", {"fail", "fallback"}, 0) == 1,
+          .key_values = KeyValuesOf(arguments)};
 }
 
 FlagGroup RunFlags() {
-  return {"Watching a run",
-          {{"dump", "ACL.JSON", "Dump tensors as that file says"},
-           {"profile", "FILE", "Write a Chrome trace, and print the time by operator and store"},
-           {"check-finite", nullptr, "Stop at the first node that makes a NaN or an infinity"},
-           {"time-limit", "SECONDS", "Stop a run that takes longer"}}};
+  return OptionFlags("Watching a run",
+                     {{"profile", "FILE", "Write a Chrome trace, and print the time by operator and store"},
+                      {"time-limit", "SECONDS", "Stop a run that takes longer"}});
 }
 
 RunOptions RunOptionsOf(const Arguments& arguments) { return {.time_limit_seconds = arguments.Seconds("time-limit")}; }
 
 Session OpenSessionToRun(const Arguments& arguments) {
   SessionOptions options = SessionOptionsOf(arguments);
-  options.dump_file = arguments.Text("dump");
-  options.check_finite = arguments.Has("check-finite");
   options.profile = arguments.Has("profile");
   // Before the run, so that it is not timed only for the times to be lost.
   if (options.profile) MakeDirectory(std::filesystem::path(arguments.Text("profile")).parent_path());

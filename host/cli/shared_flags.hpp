@@ -9,7 +9,8 @@
 namespace mortise::cli {
 
 inline constexpr const char* kModel = "MODEL";
-inline constexpr Flag kJsonFlag{"json", nullptr, "Print the result as JSON"};
+
+inline Flag JsonFlag() { return {"json", nullptr, "Print the result as JSON"}; }
 
 std::vector<Flag> StoreFlags();
 // Those, and where to find plugins.

@@ -18,22 +18,6 @@ std::string WhyNoTypes(const Model& model, StoreSession& store, const Node& node
 
 }  // namespace
 
-bool Denials::Add(const LateRefusal& late) {
-  const size_t before = reasons_.size();
-  for (const size_t origin : late.origins) {
-    reasons_.try_emplace({late.refusal.store, origin, late.of_group}, late.refusal.reason);
-  }
-  return reasons_.size() > before;
-}
-
-const std::string* Denials::Find(const std::string& store, const Node& node, bool in_group) const {
-  if (reasons_.empty()) return nullptr;
-  for (const size_t origin : node.origins) {
-    if (const auto found = reasons_.find({store, origin, in_group}); found != reasons_.end()) return &found->second;
-  }
-  return nullptr;
-}
-
 std::optional<std::string> WhyNotOffered(const Compilation& compilation, const Store& store, const Node& node) {
   if (const std::string* reason = compilation.denials.Find(store.name(), node, false)) return *reason;
   if (!node.op->opaque_attribute.empty()) {

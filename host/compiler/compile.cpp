@@ -17,7 +17,7 @@ constexpr size_t kLargestKeptConstant = 4096;
 void Drop(Value& value) {
   std::optional<Tensor>& constant = value.constant;
   if (constant && constant->byte_size > kLargestKeptConstant && constant->data_type() != DataType::kInt64)
-    constant->data = nullptr;
+    constant->data = {};
 }
 
 // Frees each weight as soon as its last reader has packed it, so that a model is never in memory twice.
@@ -49,19 +49,23 @@ class Readers {
   std::map<const Node*, std::set<size_t>> released_;
 };
 
-// A refusal of the whole batch does not say which node it is about, so each that has its weights still is tried alone.
-[[noreturn]] void BlameNode(StoreSession& store, const std::vector<const Node*>& nodes,
-                            const std::vector<const MortiseNode*>& list, const Readers& readers, const Error& refusal) {
+// A refusal of the whole batch does not say which nodes it is about, so each that still has its weights is tried alone.
+LateRefusals FindRefusedNodes(StoreSession& store, const std::vector<const Node*>& nodes,
+                              const std::vector<const MortiseNode*>& list, const Readers& readers,
+                              const Error& refusal) {
+  LateRefusals refusals;
   for (size_t i = 0; i < nodes.size(); ++i) {
     if (readers.HasReleasedAny(*nodes[i])) continue;
     ConstantTable scratch;
-    OnStore(*nodes[i], store,
-            [&] { store.CompileOp({&list[i], 1}, scratch, [](size_t /*node*/, size_t /*input*/) {}); });
+    const auto compiled = TryOnStore(
+        *nodes[i], store, [&] { store.CompileOp({&list[i], 1}, scratch, [](size_t /*node*/, size_t /*input*/) {}); });
+    if (!compiled) refusals.push_back(compiled.error());
   }
-  throw LateRefusal(*nodes.back(), {store.name(), refusal.what()});
+  if (refusals.empty()) refusals.emplace_back(*nodes.back(), store, refusal.what());
+  return refusals;
 }
 
-void CompileOps(CompiledModel& result, StoreId id, Readers& readers) {
+LateRefusals CompileOps(CompiledModel& result, StoreId id, Readers& readers) {
   StoreSession& store = (*result.stores)[id];
   std::vector<const Node*> nodes;
   std::deque<AbiNode> abi_nodes;
@@ -71,44 +75,48 @@ void CompileOps(CompiledModel& result, StoreId id, Readers& readers) {
     nodes.push_back(&node);
     list.push_back(abi_nodes.emplace_back(result.model, node).get());
   });
-  if (nodes.empty()) return;
+  if (nodes.empty()) return {};
   try {
     const auto release = [&](size_t node, size_t input) { readers.Release(*nodes[node], input); };
     std::vector<Written> written = store.CompileOp(list, result.work[id].constants, release);
     for (size_t i = 0; i < nodes.size(); ++i) result.compiled[nodes[i]] = std::move(written[i]);
+    return {};
   } catch (const Error& error) {
-    if (error.code() == Code::kUnsupported) BlameNode(store, nodes, list, readers, error);
+    if (error.code() == Code::kUnsupported) return FindRefusedNodes(store, nodes, list, readers, error);
     ThrowFromStore("", store.name(), error.code(), error.what());
   }
 }
 
 }  // namespace
 
-std::unique_ptr<CompiledModel> CompileModel(Model source, std::shared_ptr<const StoreSet> stores,
-                                            const CompileOptions& options, const Denials& denials,
-                                            Recording recording) {
+OrRefusals<std::unique_ptr<CompiledModel>> CompileModel(Model source, std::shared_ptr<const StoreSet> stores,
+                                                        const CompileOptions& options, const Denials& denials,
+                                                        Recording recording) {
   auto result = std::make_unique<CompiledModel>(std::move(source), std::move(stores));
   result->recording = recording;
   Model& model = result->model;
   const Compilation compilation{model, *result->stores, options, denials};
-  result->probes.AddForUsersNodes(model, options.watchers, result->stores->log());
+  result->probes.AddForUsersNodes(model, options.observers, result->stores->log());
   {
     const Phase phase(options.tracer, "compile", "infer and fold");
-    Simplify(compilation, model.graph.nodes, model.graph.outputs);
+    Simplify(compilation, model.graph);
   }
   {
     const Phase phase(options.tracer, "compile", "rewrite, fuse and place");
     Place(compilation, model.graph);
     if (options.optimize) FoldAfterPlacement(compilation, model.graph);
     CheckPlacement(compilation);
+    TakeSequencesToHost(compilation, model.graph);
   }
   const Phase phase(options.tracer, "compile", "CompileOp");
   result->probes.Attach(model, result->stores->log());
   Readers readers(model, /*keeps_all=*/!result->probes.empty());
+  LateRefusals refusals;
   for (StoreId id = 0; id < result->stores->size(); ++id) {
     result->work[id].constants.is_to_be_saved = recording == Recording::kOn;
-    CompileOps(*result, id, readers);
+    refusals.append_range(CompileOps(*result, id, readers));
   }
+  if (!refusals.empty()) return std::unexpected(std::move(refusals));
   return result;
 }
 

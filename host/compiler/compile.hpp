@@ -30,9 +30,10 @@ struct CompiledModel {
   bool is_closed = false;  // It has every task that it can need, and has let go of the weights to make others.
 };
 
-// Throws LateRefusal if a store's CompileOp goes back on its word.
-std::unique_ptr<CompiledModel> CompileModel(Model source, std::shared_ptr<const StoreSet> stores,
-                                            const CompileOptions& options, const Denials& denials, Recording recording);
+// Or else all the nodes that stores' CompileOp gives back.
+OrRefusals<std::unique_ptr<CompiledModel>> CompileModel(Model source, std::shared_ptr<const StoreSet> stores,
+                                                        const CompileOptions& options, const Denials& denials,
+                                                        Recording recording);
 
 // Frees the large constants for which `is_needed` is false. Small ones and int64 ones stay, since shape rules read
 // them.

@@ -72,10 +72,7 @@ void SetConstant(Value& value, Tensor tensor) {
 }  // namespace
 
 bool IsDeterministic(const Node& node) {
-  constexpr std::array kRandom{"Bernoulli",        "Dropout",       "Multinomial",      "RandomNormal",
-                               "RandomNormalLike", "RandomUniform", "RandomUniformLike"};
-  return node.subgraphs.empty() && std::ranges::none_of(kRandom, [&](const char* type) { return node.Is(type); }) &&
-         std::ranges::all_of(node.parts, IsDeterministic);
+  return node.subgraphs.empty() && !node.Has(Trait::kRandom) && std::ranges::all_of(node.parts, IsDeterministic);
 }
 
 bool TryFold(const Compilation& compilation, const Node& node) {

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "graph/onnx/operators.hpp"
+#include "ops/inference.hpp"
+#include "ops/operators.hpp"
 #include "registry/abi_node.hpp"
 
 namespace mortise::host {
@@ -12,8 +13,8 @@ namespace {
 // A rule gets a copy of what it reads, and nothing that decides a shape is large.
 constexpr size_t kLargestShapeInput = size_t{1} << 20;
 
-std::vector<ValueType> ByStandard(const Model& model, const Node& node, const TypeMap& types, const KnownData& data) {
-  OnnxInferenceInputs inputs;
+std::vector<ValueType> ByDefinition(const Model& model, const Node& node, const TypeMap& types, const KnownData& data) {
+  KnownInputs inputs;
   for (const ValueId id : node.inputs) inputs.types.push_back(id == kAbsent ? nullptr : &TypeOf(model, types, id));
   inputs.data = [&](size_t input) -> const Tensor* {
     const std::optional<Tensor>& constant = model[node.inputs[input]].constant;
@@ -25,7 +26,7 @@ std::vector<ValueType> ByStandard(const Model& model, const Node& node, const Ty
                : nullptr;
   };
   node.ForEachOutput([&](ValueId id) { inputs.check_types = inputs.check_types || !model[id].type.is_known(); });
-  return InferOnnx(node, inputs);
+  return InferOutputs(node, inputs);
 }
 
 std::optional<std::vector<ValueType>> ByStore(const Model& model, const StoreSet& stores, const Node& node,
@@ -49,7 +50,13 @@ void InferNode(const Model& model, const StoreSet& stores, const Node& node, Typ
   const auto is_known = [&](ValueId id) { return id == kAbsent || TypeOf(model, types, id).is_known(); };
   const auto infer = [&]() -> std::optional<std::vector<ValueType>> {
     if (!std::ranges::all_of(node.inputs, is_known)) return std::nullopt;
-    return HasSchema(*node.op) ? ByStandard(model, node, types, data) : ByStore(model, stores, node, types);
+    if (!HasSchema(*node.op)) return ByStore(model, stores, node, types);
+    std::vector<ValueType> outputs = ByDefinition(model, node, types, data);
+    // Outside the standard, a definition may have no rule, or none for a case that a store implements.
+    if (IsStandard(*node.op) ||
+        std::ranges::any_of(outputs, [](const ValueType& type) { return type.shape.has_value(); }))
+      return outputs;
+    return ByStore(model, stores, node, types).value_or(outputs);
   };
   std::optional<std::vector<ValueType>> inferred = WithContext([&] { return Describe(node); }, infer);
   for (size_t i = 0; i < node.outputs.size(); ++i) {

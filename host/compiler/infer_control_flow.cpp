@@ -74,7 +74,7 @@ std::vector<ValueType> IfOutputs(const Model& model, const Node& node) {
 // The carried values of a Loop or the states of a Scan, then the values that are stacked over the iterations.
 std::vector<ValueType> IterationOutputs(const Model& model, const Node& node) {
   const Graph& body = node.subgraphs[0];
-  const bool is_loop = node.Is("Loop");
+  const bool is_loop = node.op->traits.host_op == HostOp::kLoop;
   const size_t first_output = is_loop ? 1 : 0;
   const size_t first_input = is_loop ? kLoopPrefix : 0;
   const size_t carried = is_loop ? body.inputs.size() - kLoopPrefix : ScanLayout(node).state_count;
@@ -118,13 +118,14 @@ size_t ScanLayout::OutputAxis(size_t scan_output, size_t rank) const {
 }
 
 void InferSubgraphInputs(Model& model, const Node& node) {
-  if (node.Is("Loop")) return InferLoopInputs(model, node);
-  if (node.Is("Scan")) return InferScanInputs(model, node);
+  if (node.op->traits.host_op == HostOp::kLoop) return InferLoopInputs(model, node);
+  if (node.op->traits.host_op == HostOp::kScan) return InferScanInputs(model, node);
   for (const Graph& branch : node.subgraphs) CheckCount("inputs", branch.inputs.size(), 0);
 }
 
 void InferControlFlowOutputs(Model& model, const Node& node) {
-  std::vector<ValueType> types = node.Is("If") ? IfOutputs(model, node) : IterationOutputs(model, node);
+  std::vector<ValueType> types =
+      node.op->traits.host_op == HostOp::kIf ? IfOutputs(model, node) : IterationOutputs(model, node);
   for (size_t i = 0; i < types.size(); ++i) {
     types[i].kind &= ~MORTISE_VALUE_EMPTY;
     if (node.outputs[i] != kAbsent) model[node.outputs[i]].type = std::move(types[i]);

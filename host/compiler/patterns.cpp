@@ -4,9 +4,10 @@
 #include <cmath>
 #include <numbers>
 
+#include "graph/attributes.hpp"
 #include "graph/narrow.hpp"
-#include "graph/onnx/operators.hpp"
 #include "mortise/bytes.hpp"
+#include "ops/operators.hpp"
 
 namespace mortise::host {
 namespace {
@@ -57,8 +58,7 @@ class Matcher {
     if (mean == nullptr || mean->inputs[0] != x || variance == nullptr || !Scalar(epsilon)) return std::nullopt;
     const Node* square = Squares(variance->inputs[0], center->outputs[0]);
     if (square == nullptr || !SpansLastAxis(scale, x) || !SpansLastAxis(bias, x)) return std::nullopt;
-    const Attribute attribute{"epsilon", MORTISE_ATTRIBUTE_FLOAT, Tensor::Scalar(DataType::kFloat32, *Scalar(epsilon))};
-    return Match{MakeOnnxOperator("LayerNormalization", 17, {attribute}),
+    return Match{MakeOnnxOperator("LayerNormalization", 17, {FloatAttr("epsilon", *Scalar(epsilon))}),
                  {x, scale, bias},
                  {mean, center, square, variance, add, root, divide, multiply, &last}};
   }

@@ -41,7 +41,9 @@ void OfferNodes(const Compilation& compilation, const Turn& turn, Graph& graph, 
   for (Node& node : graph.nodes) {
     if (node.store != kUnplaced) continue;
     const OpEntry* entry = store.Find(*node.op);
-    if (entry != nullptr ? entry->cost != turn.cost : !turn.is_first) continue;
+    // A store is asked in the turn of the operator's cost. In its first turn, it also says what it does not list.
+    const bool is_due = entry != nullptr ? entry->cost == turn.cost : turn.is_first;
+    if (!is_due) continue;
     const bool is_held_back = entry != nullptr && !store.is_reference() && IsShapeArithmetic(compilation.model, node);
     if (is_last_resort && !is_held_back) continue;
     const std::optional<std::string> reason = is_held_back && !is_last_resort
@@ -106,7 +108,30 @@ void PlaceGraph(const Compilation& compilation, const std::set<Turn>& turns, Gra
   }
 }
 
+bool IsBetterOnHost(const Model& model, const Node& node) {
+  if (node.op->traits.host_op == HostOp::kNone || IsShapeArithmetic(model, node)) return false;
+  const auto is_sequence = [&](ValueId id) {
+    return id != kAbsent && (model[id].type.kind & MORTISE_VALUE_SEQUENCE) != 0;
+  };
+  if (std::ranges::any_of(node.inputs, is_sequence) || std::ranges::any_of(node.outputs, is_sequence)) return true;
+  // Only a value of a known size can be a view in a plan, so a store would copy any other.
+  const ValueType& output = model[node.outputs[0]].type;
+  return node.is_view() && (output.kind != 0 || output.data_type == DataType::kString);
+}
+
 }  // namespace
+
+void TakeSequencesToHost(const Compilation& compilation, Graph& graph) {
+  const CompileOptions& options = compilation.options;
+  for (Node& node : graph.nodes) {
+    for (Graph& subgraph : node.subgraphs) TakeSequencesToHost(compilation, subgraph);
+    if (node.store < 0 || !IsBetterOnHost(compilation.model, node)) continue;
+    const Store& store = compilation.stores[node.store].store();
+    const bool is_asked_for =
+        std::ranges::contains(options.prefer, store.name()) || std::ranges::contains(options.require, store.name());
+    if (store.is_reference() && !is_asked_for) node.store = kHostStore;
+  }
+}
 
 void Place(const Compilation& compilation, Graph& graph) {
   Widener widener(compilation.model);

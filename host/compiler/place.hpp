@@ -10,4 +10,8 @@ void Place(const Compilation& compilation, Graph& graph);
 // Throws one kUnsupported report of all the nodes that no store took, or that a required store did not.
 void CheckPlacement(const Compilation& compilation);
 
+// Moves to the host the nodes that only index, extend or pass on a sequence, so that it need not be flattened for each.
+// Those that a vendor's store has taken stay there, and so do those of a store that the user has asked for.
+void TakeSequencesToHost(const Compilation& compilation, Graph& graph);
+
 }  // namespace mortise::host

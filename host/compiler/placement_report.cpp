@@ -2,7 +2,8 @@
 
 #include "compiler/place.hpp"
 #include "graph/narrow.hpp"
-#include "graph/onnx/operators.hpp"
+#include "ops/domains.hpp"
+#include "ops/operators.hpp"
 
 namespace mortise::host {
 namespace {
@@ -71,7 +72,7 @@ void CheckPlacement(const Compilation& compilation) {
       const bool is_undecided =
           !HasKnownInputs(model, node) && (compilation.stores.AnyLists(*node.op) || HasFunctionBody(*node.op));
       if (!is_undecided) unsupported.Add(node);
-      if (node.op->domain == "ascend") advice = kAdviceForAscend;
+      if (node.op->domain == kAscendDomain) advice = kAdviceForAscend;
       return;
     }
     if (required.empty() || node.store == kHostStore || node.is_view() || IsShapeArithmetic(model, node)) return;

@@ -17,14 +17,14 @@ bool IsFolded(const Model& model, ValueId id) {
 
 }  // namespace
 
-Probe& Probes::Add(Watcher& watcher, const Watcher::Interest& interest, const Node& node) {
-  return all_.emplace_back(&watcher, all_.size(), node.name, node.op->type,
+Probe& Probes::Add(Observer& observer, const Observer::Interest& interest, const Node& node) {
+  return all_.emplace_back(&observer, all_.size(), node.name, node.op->type,
                            interest.inputs ? node.inputs : std::vector<ValueId>(), node.outputs);
 }
 
-void Probes::AddForUsersNodes(Model& source, const Watchers& watchers, const Log& log) {
-  for (const std::shared_ptr<Watcher>& watcher : watchers) {
-    const Watcher::Interest& interest = interests_.emplace_back(watcher.get(), watcher->InterestIn(source)).second;
+void Probes::AddForUsersNodes(Model& source, const Observers& observers, const Log& log) {
+  for (const std::shared_ptr<Observer>& observer : observers) {
+    const Observer::Interest& interest = interests_.emplace_back(observer.get(), observer->InterestIn(source)).second;
     std::set<std::string> missing = interest.names;
     const auto is_named = [&](const std::string& name) {
       missing.erase(name);
@@ -32,12 +32,12 @@ void Probes::AddForUsersNodes(Model& source, const Watchers& watchers, const Log
     };
     for (const ValueId id : source.graph.inputs) {
       if (!is_named(source[id].name) && !interest.every_task) continue;
-      all_.push_back({watcher.get(), all_.size(), source[id].name, "Data", {}, {id}});
+      all_.push_back({observer.get(), all_.size(), source[id].name, "Data", {}, {id}});
     }
     const auto keep_visible = [&](ValueId id) { source[id].is_visible = true; };
     ForEachNode(source.graph, [&](const Node& node) {
       if (!is_named(node.name) && !interest.every_node) return;
-      Add(*watcher, interest, node);
+      Add(*observer, interest, node);
       node.ForEachOutput(keep_visible);
       if (interest.inputs) node.ForEachRead(keep_visible);
     });
@@ -64,7 +64,7 @@ void Probes::Attach(const Model& placed, const Log& log) {
           makers.contains(id) ? HasOperand(*order[makers.at(id)], twin) : placed[twin].constant.has_value();
       return is_made_wide || (after != nullptr && HasOperand(*after, twin)) ? twin : id;
     };
-    const bool is_unrounded = std::ranges::find(interests_, probe.watcher, &WatcherInterest::first)->second.unrounded;
+    const bool is_unrounded = std::ranges::find(interests_, probe.observer, &ObserverInterest::first)->second.unrounded;
     for (std::vector<ValueId>* side : {&probe.inputs, &probe.outputs}) {
       for (ValueId& id : *side) {
         id = Declared(placed, id);
@@ -90,9 +90,9 @@ void Probes::Attach(const Model& placed, const Log& log) {
       log.Warn("layer '", probe.name, "' does not run, since no output needs it");
     }
   }
-  for (const auto& [watcher, interest] : interests_) {
+  for (const auto& [observer, interest] : interests_) {
     if (!interest.every_task) continue;
-    for (const Node* node : order) attach(Add(*watcher, interest, *node), node);
+    for (const Node* node : order) attach(Add(*observer, interest, *node), node);
   }
 }
 

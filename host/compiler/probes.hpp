@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "base/log.hpp"
-#include "compiler/watcher.hpp"
+#include "compiler/observer.hpp"
 
 namespace mortise::host {
 
@@ -12,7 +12,7 @@ namespace mortise::host {
 class Probes {
  public:
   // Before any pass, since it keeps values from being fused away.
-  void AddForUsersNodes(Model& source, const Watchers& watchers, const Log& log);
+  void AddForUsersNodes(Model& source, const Observers& observers, const Log& log);
   // After placement.
   void Attach(const Model& placed, const Log& log);
 
@@ -22,13 +22,13 @@ class Probes {
   std::span<const Probe* const> AtStart() const { return Due(nullptr); }
 
  private:
-  using WatcherInterest = std::pair<Watcher*, Watcher::Interest>;
+  using ObserverInterest = std::pair<Observer*, Observer::Interest>;
 
   std::span<const Probe* const> Due(const Node* node) const;
-  Probe& Add(Watcher& watcher, const Watcher::Interest& interest, const Node& node);
+  Probe& Add(Observer& observer, const Observer::Interest& interest, const Node& node);
 
   std::deque<Probe> all_;
-  std::vector<WatcherInterest> interests_;
+  std::vector<ObserverInterest> interests_;
   std::unordered_map<const Node*, std::vector<const Probe*>> due_;
 };
 

@@ -8,7 +8,7 @@
 #include "compiler/patterns.hpp"
 #include "compiler/simplify.hpp"
 #include "compiler/widen.hpp"
-#include "graph/onnx/operators.hpp"
+#include "ops/operators.hpp"
 
 namespace mortise::host {
 namespace {
@@ -41,13 +41,6 @@ std::optional<std::vector<Node>> DecomposeIfValid(const Compilation& compilation
     if (error.code() != Code::kUnsupported) throw;
     return std::nullopt;
   }
-}
-
-// The standard's bodies of the first three find a variance as the difference of two large sums, which leaves nothing of
-// it far from zero. Those of the others overflow from an input of 89 on. They serve only if no store takes the whole.
-bool HasUnsoundBody(const Node& node) {
-  return node.Is("GroupNormalization") || node.Is("LayerNormalization") || node.Is("MeanVarianceNormalization") ||
-         node.Is("ReduceLogSumExp") || node.Is("Softplus");
 }
 
 }  // namespace
@@ -87,7 +80,8 @@ bool SplitFunctionsFor(const Compilation& compilation, StoreId store, Graph& gra
     return wide && !Ask(compilation, store, *wide);
   };
   const auto decompose = [&](const Node& node) -> std::optional<std::vector<Node>> {
-    if (IsShapeArithmetic(model, node) || HasUnsoundBody(node) || hopeless.contains({node.op->domain, node.op->type}))
+    if (IsShapeArithmetic(model, node) || node.Has(Trait::kUnsoundBody) ||
+        hopeless.contains({node.op->domain, node.op->type}))
       return std::nullopt;
     const size_t value_count = model.values.size();
     std::map<ValueId, Value> outputs;

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <iterator>
 
+#include "compiler/constant_lifetimes.hpp"
 #include "compiler/fold.hpp"
 #include "compiler/infer.hpp"
-#include "graph/onnx/operators.hpp"
+#include "ops/operators.hpp"
 
 namespace mortise::host {
 namespace {
@@ -16,11 +17,12 @@ class Simplifier {
   Simplifier(const Compilation& compilation, bool in_subgraph)
       : compilation_(compilation), model_(compilation.model), in_subgraph_(in_subgraph) {}
 
-  void Run(std::vector<Node>& nodes, const std::vector<ValueId>& wanted) {
+  void Run(std::vector<Node>& nodes, const std::vector<ValueId>& wanted, bool is_whole_model = false) {
     RemoveDeadNodes(nodes, wanted);
+    ConstantLifetimes lifetimes(compilation_, nodes, wanted, is_whole_model);
     std::vector<Node> kept;
     kept.reserve(nodes.size());
-    for (Node& node : nodes) Visit(node, kept);
+    for (Node& node : nodes) Visit(node, kept, lifetimes);
     nodes = std::move(kept);
     RemoveDeadNodes(nodes, wanted);
   }
@@ -35,24 +37,29 @@ class Simplifier {
   }
 
  private:
-  void Visit(Node& node, std::vector<Node>& kept) {
+  void Visit(Node& node, std::vector<Node>& kept, ConstantLifetimes& lifetimes) {
     if (node.is_control_flow()) {
       VisitControlFlow(node);
-    } else if (auto parts = IsNeverOfferedWhole(node) ? Decompose(node) : std::nullopt) {
-      std::ranges::move(*parts, std::back_inserter(kept));
-      return;
+    } else if (auto parts = DecomposeIfNeverOffered(node)) {
+      for (Node& part : *parts) lifetimes.AddReader(kept.emplace_back(std::move(part)));
+      return lifetimes.RemoveReader(node);
     } else {
       Infer(node);
-      if (compilation_.options.optimize && !node.Is("DequantizeLinear") && TryFold(compilation_, node)) return;
+      const bool may_fold = compilation_.options.optimize && !node.Has(Trait::kFoldedAfterPlacement);
+      if (may_fold && TryFold(compilation_, node)) return lifetimes.RemoveReader(node);
       MarkShapeArithmetic(node);
     }
     kept.push_back(std::move(node));
   }
 
-  // CastLike is a Cast once types are known, and as that it no longer waits for its second input.
-  bool IsNeverOfferedWhole(const Node& node) const {
-    if (node.Is("CastLike") || !node.subgraphs.empty()) return true;
-    return !HasSchema(*node.op) && !compilation_.stores.AnyLists(*node.op);
+  // An operator outside the standard that no store lists becomes standard ones at once, for every later pass to see.
+  std::optional<std::vector<Node>> DecomposeIfNeverOffered(Node& node) {
+    if (node.Has(Trait::kAlwaysDecomposed) || !node.subgraphs.empty()) return Decompose(node);
+    if (IsStandard(*node.op) || !HasFunctionBody(*node.op) || compilation_.stores.AnyLists(*node.op))
+      return std::nullopt;
+    // Operands that do not suit it are then reported in its own terms, and not in those of a part.
+    if (HasSchema(*node.op)) Infer(node);
+    return Decompose(node);
   }
 
   void VisitControlFlow(Node& node) {
@@ -92,7 +99,7 @@ class Simplifier {
       reads_shapes = reads_shapes || model_[id].from_shapes;
       reads_data = reads_data || (!model_[id].from_shapes && !model_[id].constant);
     });
-    const bool is_arithmetic = reads_shapes && !reads_data && HasSchema(*node.op) && IsDeterministic(node);
+    const bool is_arithmetic = reads_shapes && !reads_data && IsStandard(*node.op) && IsDeterministic(node);
     node.ForEachOutput([&](ValueId id) { model_[id].from_shapes = node.reads_only_shapes() || is_arithmetic; });
   }
 
@@ -103,8 +110,8 @@ class Simplifier {
 
 }  // namespace
 
-void Simplify(const Compilation& compilation, std::vector<Node>& nodes, const std::vector<ValueId>& wanted) {
-  Simplifier(compilation, false).Run(nodes, wanted);
+void Simplify(const Compilation& compilation, Graph& graph) {
+  Simplifier(compilation, false).Run(graph.nodes, graph.outputs, /*is_whole_model=*/true);
 }
 
 // The whole node has passed inference, so its body cannot be what is wrong with the model.
@@ -119,7 +126,12 @@ std::optional<std::vector<Node>> Decompose(const Compilation& compilation, const
 }
 
 void FoldAfterPlacement(const Compilation& compilation, Graph& graph) {
-  std::erase_if(graph.nodes, [&](const Node& node) { return TryFold(compilation, node); });
+  ConstantLifetimes lifetimes(compilation, graph.nodes, graph.outputs, &graph == &compilation.model.graph);
+  std::erase_if(graph.nodes, [&](const Node& node) {
+    if (!TryFold(compilation, node)) return false;
+    lifetimes.RemoveReader(node);
+    return true;
+  });
   RemoveDeadNodes(graph.nodes, graph.outputs);
   for (Node& node : graph.nodes) {
     for (Graph& subgraph : node.subgraphs) FoldAfterPlacement(compilation, subgraph);

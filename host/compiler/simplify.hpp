@@ -6,8 +6,8 @@
 namespace mortise::host {
 
 // Infers types, inlines the functions that no store lists, folds constants, marks shape arithmetic and drops what
-// `wanted` does not need. Subgraphs too.
-void Simplify(const Compilation& compilation, std::vector<Node>& nodes, const std::vector<ValueId>& wanted);
+// no output needs. Subgraphs too.
+void Simplify(const Compilation& compilation, Graph& graph);
 
 // The simplified body of a function. Nothing if it has none, for these inputs. Throws kUnsupported if the standard's
 // body is not valid for them: several are not, for some of the types that their operators allow.

@@ -1,12 +1,12 @@
 #include "compiler/widen.hpp"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "base/error.hpp"
-#include "compiler/fold.hpp"
-#include "graph/onnx/operators.hpp"
+#include "graph/attributes.hpp"
+#include "ops/inference.hpp"
+#include "ops/operators.hpp"
 
 namespace mortise::host {
 namespace {
@@ -16,16 +16,11 @@ bool HasNarrowOperand(const Model& model, const Node& node) {
   return std::ranges::any_of(node.inputs, is_narrow) || std::ranges::any_of(node.outputs, is_narrow);
 }
 
-// These are defined by the narrow value's own bits or rounding. A Cast to a wider float loses nothing, so it may as
-// well read the value before it was rounded. A test for equality must see both sides rounded, since one may have been:
-// a loop that runs until its carried value stops changing would never end.
+// A Cast to a wider float loses nothing, so it may as well read the value before it was rounded.
 bool DependsOnWidth(const Model& model, const Node& node) {
-  if (node.Is("Cast")) {
-    const DataType to = model[node.outputs[0]].type.data_type;
-    return to != DataType::kFloat32 && to != DataType::kFloat64;
-  }
-  return node.Is("BitCast") || node.Is("Equal") || node.Is("Unique") || node.Is("QuantizeLinear") ||
-         (!IsDeterministic(node) && !node.Is("Dropout"));
+  if (!node.Has(Trait::kCast)) return node.Has(Trait::kDependsOnWidth);
+  const DataType to = model[node.outputs[0]].type.data_type;
+  return to != DataType::kFloat32 && to != DataType::kFloat64;
 }
 
 // False if the schema forbids float32, or an attribute or a sequence keeps an output narrow.
@@ -35,14 +30,14 @@ bool TypesFollowInputs(const Model& model, const Node& node) {
     return ValueType{IsNarrow(type) ? DataType::kFloat32 : type.data_type, std::nullopt, type.kind};
   };
   std::vector<ValueType> types(node.inputs.size());
-  OnnxInferenceInputs inputs{.data = [](size_t /*input*/) { return nullptr; }, .check_types = true};
+  KnownInputs inputs{.data = [](size_t /*input*/) { return nullptr; }, .check_types = true};
   for (size_t i = 0; i < types.size(); ++i) {
     const ValueId id = node.inputs[i];
     if (id != kAbsent && (!model[id].type.is_known() || model[id].type.kind != 0)) return false;
     inputs.types.push_back(id == kAbsent ? nullptr : &(types[i] = wide_type(id)));
   }
   try {
-    return std::ranges::equal(InferOnnx(node, inputs), node.outputs, [&](const ValueType& inferred, ValueId id) {
+    return std::ranges::equal(InferOutputs(node, inputs), node.outputs, [&](const ValueType& inferred, ValueId id) {
       return id == kAbsent || (inferred.kind == 0 && inferred.data_type == wide_type(id).data_type);
     });
   } catch (const Error&) {
@@ -60,9 +55,8 @@ Node CastBetweenTwins(const Model& model, ValueId to, size_t origin) {
   // The first version that has bfloat16, and so the one that most stores list.
   constexpr int kOpset = 13;
   const DataType type = model[to].type.data_type;
-  const Attribute attribute{"to", MORTISE_ATTRIBUTE_INT, Tensor::Scalar(DataType::kInt64, static_cast<int64_t>(type))};
   return {.name = StrCat(model[to].name, " to ", type),
-          .op = MakeOnnxOperator("Cast", kOpset, {attribute}),
+          .op = MakeOnnxOperator("Cast", kOpset, {IntAttr("to", static_cast<int64_t>(type))}),
           .inputs = {model[to].twin},
           .outputs = {to},
           .origins = {origin},
@@ -81,11 +75,7 @@ std::optional<Node> TryWiden(Model& model, const Node& node) {
 }
 
 bool IsExactWhenNarrow(const Node& node) {
-  constexpr std::array kMovers{"Cast",           "Compress", "Concat",    "DepthToSpace", "Expand",       "Gather",
-                               "GatherElements", "GatherND", "Pad",       "Slice",        "SpaceToDepth", "Split",
-                               "TensorScatter",  "Tile",     "Transpose", "Trilu",        "Where"};
-  return node.is_view() || node.reads_only_shapes() ||
-         std::ranges::any_of(kMovers, [&](const char* type) { return node.Is(type); });
+  return node.is_view() || node.reads_only_shapes() || node.Has(Trait::kCast) || node.Has(Trait::kMovesElements);
 }
 
 bool Widener::HasNarrowNodes(const Graph& graph) const {

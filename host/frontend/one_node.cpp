@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "frontend/single_op/operators/body.hpp"
-#include "graph/onnx/operators.hpp"
 #include "graph/onnx/protos.hpp"
+#include "ops/operators.hpp"
+#include "ops/schema.hpp"
 
 namespace mortise::host {
 namespace {
@@ -54,7 +54,7 @@ void FillOneNodeModel(const OneNode& node, onnx::ModelProto& model) {
   if (node.opset < 0) Reject("the opset is ", node.opset, "; wanted a positive number");
   if (node.output_count > kMostOutputs) Reject(node.output_count, " outputs are asked for; at most ", kMostOutputs);
   const int opset = node.opset > 0 ? node.opset : NewestOpsetOf(node.domain);
-  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op_type, opset, node.domain);
+  const onnx::OpSchema* schema = FindSchema(node.domain, node.op_type, opset);
   const auto import_domain = [&](const std::string& domain, int version) {
     onnx::OperatorSetIdProto& id = *model.add_opset_import();
     id.set_domain(domain);
@@ -84,7 +84,7 @@ void FillOneNodeModel(const OneNode& node, onnx::ModelProto& model) {
     graph.add_output()->set_name(StrCat("y", i));
   }
   for (const auto& [name, value] : node.attributes) {
-    ascend::WriteAttribute(FitAttribute(name, value, schema), *proto.add_attribute());
+    *proto.add_attribute() = ToProto(FitAttribute(name, value, schema));
   }
 }
 

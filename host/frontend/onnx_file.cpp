@@ -1,16 +1,16 @@
 #include "frontend/onnx_file.hpp"
 
 #include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/io/zero_copy_stream_impl.h>
-
-#include <fstream>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/guarded.hpp"
 #include "graph/onnx/census.hpp"
 #include "graph/onnx/embed.hpp"
-#include "graph/onnx/importer.hpp"
-#include "graph/onnx/operators.hpp"
+#include "graph/onnx/external_data.hpp"
+#include "ops/importer.hpp"
+#include "ops/operators.hpp"
 
 namespace mortise::host {
 namespace {
@@ -35,20 +35,20 @@ onnx::ModelProto Parse(io::CodedInputStream stream) {
 }
 
 Model Import(onnx::ModelProto proto, DataSource source) {
-  auto library = std::make_shared<OnnxLibrary>(std::move(source), ReadOpsets(proto.opset_import()));
-  library->functions.assign(proto.functions().begin(), proto.functions().end());
-  for (onnx::FunctionProto& function : library->functions) {
+  for (onnx::FunctionProto& function : *proto.mutable_functions()) {
     WithContext([&] { return StrCat("function '", function.name(), "'"); },
-                [&] { EmbedExternalData(function, library->source); });
+                [&] { EmbedExternalData(function, source); });
   }
+  Opsets opsets = ReadOpsets(proto.opset_import());
   // Opsets were not written down before version 3 of the format.
-  if (proto.ir_version() < 3) library->opsets.try_emplace("", 1);
-  if (const auto opset = library->opsets.find(""); opset != library->opsets.end() && opset->second > kNewestOpset) {
+  if (proto.ir_version() < 3) opsets.try_emplace("", 1);
+  if (const auto opset = opsets.find(""); opset != opsets.end() && opset->second > kNewestOpset) {
     Throw(Code::kUnsupported, "it uses opset ", opset->second, "; the newest that Mortise knows is ", kNewestOpset);
   }
+  auto library = std::make_shared<const OnnxLibrary>(std::move(opsets), std::move(*proto.mutable_functions()));
 
   Model model{.name = proto.graph().name()};
-  model.graph = ImportGraph(model, *proto.mutable_graph(), std::move(library));
+  model.graph = ImportGraph(model, *proto.mutable_graph(), std::move(library), source);
   for (const ValueId id : model.graph.inputs) {
     Value& input = model[id];
     if (BitsOf(input.declared.data_type) == 0 && input.declared.data_type != DataType::kString) {
@@ -59,35 +59,68 @@ Model Import(onnx::ModelProto proto, DataSource source) {
   return model;
 }
 
-}  // namespace
-
-OnnxFile::OnnxFile(const std::filesystem::path& path)
-    : name_(path), path_(std::filesystem::current_path() / path), written_(LastWritten()) {}
-
-std::filesystem::file_time_type OnnxFile::LastWritten() const {
-  std::error_code reported_when_read;
-  const bool is_file = std::filesystem::is_regular_file(path_, reported_when_read);
-  return is_file ? std::filesystem::last_write_time(path_, reported_when_read) : std::filesystem::file_time_type();
+Model LoadBytes(std::string_view bytes, DataSource source) {
+  if (bytes.size() > kMaxMessageBytes) Reject("it has ", bytes.size(), " bytes; the limit is ", kMaxMessageBytes);
+  const auto* data = reinterpret_cast<const uint8_t*>(bytes.data());
+  return Import(Parse(io::CodedInputStream(data, static_cast<int>(bytes.size()))), source);
 }
 
-Model OnnxFile::operator()() const {
-  const auto load = [&] {
-    if (LastWritten() != written_) Throw(Code::kFailed, "it has changed since the session was made");
-    // Reading it whole would hold the weights twice.
-    std::ifstream file = OpenFile(path_, kMaxMessageBytes);
-    io::IstreamInputStream input(&file, /*block_size=*/256 << 10);
-    return Import(Parse(io::CodedInputStream(&input)), path_);
-  };
-  return WithContext([&] { return name_; }, load);
+// Reading the file whole would hold the weights twice, so it is parsed a block at a time.
+class OnnxFile final : io::CopyingInputStream {
+ public:
+  explicit OnnxFile(const std::filesystem::path& path) : file_(path), external_data_(absolute(path)) {
+    if (file_.size() > kMaxMessageBytes) Reject("it has ", file_.size(), " bytes; the limit is ", kMaxMessageBytes);
+  }
+
+  Model Load() {
+    position_ = 0;
+    io::CopyingInputStreamAdaptor input(this, /*block_size=*/256 << 10);
+    onnx::ModelProto proto;
+    const Status parsed = Consume(Guarded([&] { proto = Parse(io::CodedInputStream(&input)); }));
+    ThrowIfFailed(std::exchange(reading_, Ok()));
+    ThrowIfFailed(parsed);
+    file_.CloseDescriptor();
+    Model model = Import(std::move(proto), &external_data_);
+    external_data_.CloseDescriptors();
+    return model;
+  }
+
+ private:
+  // Protobuf is not written to let exceptions pass, so a failure is kept until it has returned.
+  int Read(void* buffer, int size) override {
+    const size_t count = std::min<uint64_t>(size, file_.size() - position_);
+    reading_ = Consume(Guarded([&] { file_.Read(position_, {static_cast<char*>(buffer), count}); }));
+    position_ += count;
+    return reading_.ok() ? static_cast<int>(count) : -1;
+  }
+
+  HeldFile file_;
+  ExternalData external_data_;
+  uint64_t position_ = 0;
+  Status reading_;
+};
+
+}  // namespace
+
+ModelLoader OpenOnnxFile(const std::filesystem::path& path) {
+  const auto name = [path] { return path.native(); };
+  return WithContext(name, [&]() -> ModelLoader {
+    // A pipe can be read only once.
+    if (std::error_code reported_when_read; !is_regular_file(path, reported_when_read)) {
+      const std::string bytes = ReadFile(path, kMaxMessageBytes);
+      ExternalData external_data(absolute(path));
+      return KeepInMemory(LoadBytes(bytes, &external_data));
+    }
+    return [name, file = std::make_shared<OnnxFile>(path)] { return WithContext(name, [&] { return file->Load(); }); };
+  });
+}
+
+ModelLoader KeepInMemory(Model model) {
+  return [kept = std::make_shared<const Model>(std::move(model))] { return *kept; };
 }
 
 Model LoadOnnxBytes(std::string_view bytes) {
-  const auto load = [&] {
-    if (bytes.size() > kMaxMessageBytes) Reject("it has ", bytes.size(), " bytes; the limit is ", kMaxMessageBytes);
-    const auto* data = reinterpret_cast<const uint8_t*>(bytes.data());
-    return Import(Parse(io::CodedInputStream(data, static_cast<int>(bytes.size()))), std::nullopt);
-  };
-  return WithContext([] { return "the model"; }, load);
+  return WithContext([] { return "the model"; }, [&] { return LoadBytes(bytes, nullptr); });
 }
 
 }  // namespace mortise::host

@@ -1,27 +1,22 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string_view>
 
 #include "graph/graph.hpp"
 
 namespace mortise::host {
 
-// A model file that can be loaded more than once, even after the working directory has changed.
-class OnnxFile {
- public:
-  explicit OnnxFile(const std::filesystem::path& path);
+// Returns the same model each time, or throws. One thread at a time may call it.
+using ModelLoader = std::function<Model()>;
 
-  // External data is read from the file's folder. Throws if the file is no longer what it was.
-  Model operator()() const;
+// The loader holds the file, and those of external data from the file's folder. It does not open them by name again,
+// and does not keep their contents in memory.
+ModelLoader OpenOnnxFile(const std::filesystem::path& path);
 
- private:
-  std::filesystem::file_time_type LastWritten() const;
-
-  std::string name_;
-  std::filesystem::path path_;
-  std::filesystem::file_time_type written_;
-};
+// Copies of a model share its weights.
+ModelLoader KeepInMemory(Model model);
 
 Model LoadOnnxBytes(std::string_view bytes);
 

@@ -31,7 +31,7 @@ Tensor TakeSequence(onnx::SequenceProto& proto, DataType type_if_empty) {
   std::vector<Tensor> tensors;
   std::vector<SequenceItem> items;
   for (onnx::TensorProto& item : *proto.mutable_tensor_values()) {
-    const Tensor& tensor = tensors.emplace_back(TakeTensor(item, std::nullopt));
+    const Tensor& tensor = tensors.emplace_back(TakeTensor(item, nullptr));
     if (tensor.data_type() != tensors[0].data_type()) {
       Reject("the sequence mixes ", tensors[0].data_type(), " and ", tensor.data_type());
     }
@@ -54,7 +54,7 @@ Tensor ParseValueProto(std::string_view file, const ValueType& expected) {
   if ((expected.kind & MORTISE_VALUE_OPTIONAL) != 0) {
     auto proto = Parse<onnx::OptionalProto>(file);
     if (!proto.has_tensor_value() && !proto.has_sequence_value()) return Tensor::EmptyOptional(expected);
-    Tensor value = proto.has_tensor_value() ? TakeTensor(*proto.mutable_tensor_value(), std::nullopt)
+    Tensor value = proto.has_tensor_value() ? TakeTensor(*proto.mutable_tensor_value(), nullptr)
                                             : TakeSequence(*proto.mutable_sequence_value(), expected.data_type);
     value.type.kind |= MORTISE_VALUE_OPTIONAL;
     return value;
@@ -65,7 +65,7 @@ Tensor ParseValueProto(std::string_view file, const ValueType& expected) {
   }
   auto proto = Parse<onnx::TensorProto>(file);
   if (!proto.has_data_type()) Reject("it is not an onnx.TensorProto");
-  return TakeTensor(proto, std::nullopt);
+  return TakeTensor(proto, nullptr);
 }
 
 std::string FormatValueProto(const Tensor& tensor) {

@@ -40,6 +40,12 @@ int64_t Operator::Int(std::string_view attribute, int64_t fallback) const {
   return values.empty() ? fallback : values[0];
 }
 
+float Operator::Float(std::string_view attribute, float fallback) const {
+  const Tensor* value = Find(attribute);
+  const bool is_float = value != nullptr && value->data_type() == DataType::kFloat32 && value->size() == 1;
+  return is_float ? value->elements<float>()[0] : fallback;
+}
+
 std::string_view Operator::String(std::string_view attribute, std::string_view fallback) const {
   const Tensor* value = Find(attribute);
   const bool is_string = value != nullptr && value->data_type() == DataType::kString && value->size() == 1;

@@ -11,16 +11,12 @@
 #include <vector>
 
 #include "graph/tensor.hpp"
+#include "graph/traits.hpp"
 
 namespace mortise::host {
 
 using ValueId = int32_t;
 inline constexpr ValueId kAbsent = -1;
-
-// A position in the session's list of stores.
-using StoreId = int32_t;
-inline constexpr StoreId kUnplaced = -1;
-inline constexpr StoreId kHostStore = -2;
 
 struct DimRange {
   int64_t low = 0;
@@ -36,7 +32,7 @@ struct Value {
   std::vector<std::string> dim_names;  // Of the declared shape; "" where a dimension has none.
   std::optional<Tensor> constant;      // Without data, once every store has released it.
   bool from_shapes = false;            // It depends only on shapes and constants, so planning computes it.
-  bool is_visible = false;             // Someone watches it, so no group or rewrite may hide it.
+  bool is_visible = false;             // An observer looks at it, so no group or rewrite may hide it.
   ValueId twin = kAbsent;              // Links a float16 or bfloat16 value and its float32 stand-in, both ways.
 
   // Only of a model's inputs and outputs. Their `type` is how they are stored; these say what that stands for.
@@ -54,6 +50,7 @@ struct Attribute {
 };
 
 struct OnnxDefinition;
+struct OpDef;
 
 // What a node computes.
 struct Operator {
@@ -63,9 +60,12 @@ struct Operator {
   std::vector<Attribute> attributes;
   std::string opaque_attribute;                // One that cannot cross the ABI, such as a graph, on a custom operator.
   std::shared_ptr<const OnnxDefinition> onnx;  // Null for groups and TransData.
+  const OpDef* def = nullptr;                  // Null unless ops/ has a definition of it.
+  Traits traits;                               // Those of the definition.
 
   const Tensor* Find(std::string_view attribute) const;
   int64_t Int(std::string_view attribute, int64_t fallback) const;
+  float Float(std::string_view attribute, float fallback) const;
   Span<const int64_t> Ints(std::string_view attribute) const;
   std::string_view String(std::string_view attribute, std::string_view fallback = "") const;
 };
@@ -95,11 +95,13 @@ struct Node {
   StoreId store = kUnplaced;
   std::vector<Refusal> refusals;  // In the order asked.
 
+  // For patterns, which spell out particular operators. Other passes ask for a trait.
   bool Is(std::string_view onnx_type) const { return op->type == onnx_type && op->domain.empty(); }
+  bool Has(Trait trait) const { return op->traits.Has(trait); }
   bool is_group() const { return !members.empty(); }
-  bool is_control_flow() const { return Is("If") || Is("Loop") || Is("Scan"); }
-  bool reads_only_shapes() const { return Is("Shape") || Is("Size"); }
-  bool is_view() const { return Is("Reshape") || Is("Flatten") || Is("Squeeze") || Is("Unsqueeze") || Is("Identity"); }
+  bool is_control_flow() const { return op->traits.is_control_flow(); }
+  bool reads_only_shapes() const { return Has(Trait::kReadsOnlyShape); }
+  bool is_view() const { return Has(Trait::kView); }
 
   // Calls `visit` with each input that is present, and each capture.
   template <class Visit>

@@ -45,7 +45,7 @@ ValueId Declared(const Model& model, ValueId id) {
 }
 
 bool IsWidthConversion(const Model& model, const Node& node) {
-  return node.Is("Cast") && model[node.inputs[0]].twin == node.outputs[0];
+  return node.Has(Trait::kCast) && model[node.inputs[0]].twin == node.outputs[0];
 }
 
 }  // namespace mortise::host

@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include "base/error.hpp"
-#include "base/memory.hpp"
 #include "mortise/bytes.hpp"
 
 namespace mortise::host {
@@ -84,12 +83,12 @@ size_t CheckedByteSize(DataType type, Dims dims) {
 
 Tensor Tensor::Allocate(DataType data_type, Shape shape) {
   const size_t byte_size = CheckedByteSize(data_type, shape);
-  return {{data_type, std::move(shape)}, AllocateShared(byte_size), byte_size};
+  return {{data_type, std::move(shape)}, Buffer::Allocate(byte_size), byte_size};
 }
 
 Tensor Tensor::FromBytes(ValueType type, std::string bytes) {
   const auto owner = std::make_shared<std::string>(std::move(bytes));
-  Tensor tensor{std::move(type), {owner, owner->data()}, owner->size()};
+  Tensor tensor{std::move(type), Buffer({owner, owner->data()}, owner->size()), owner->size()};
   tensor.Validate();
   return tensor;
 }
@@ -99,7 +98,7 @@ Tensor Tensor::EmptyOptional(const ValueType& type) {
 }
 
 Tensor Tensor::Clone() const {
-  Tensor copy{type, AllocateShared(byte_size), byte_size};
+  Tensor copy{type, Buffer::Allocate(byte_size), byte_size};
   std::ranges::copy(bytes(), static_cast<char*>(copy.data.get()));
   return copy;
 }

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/limits.hpp"
+#include "graph/buffer.hpp"
 #include "mortise/data_type.hpp"
 
 namespace mortise::host {
@@ -37,10 +37,10 @@ void CheckLimits(const ValueType& type);
 size_t CheckedElementCount(Dims dims);
 size_t CheckedByteSize(DataType type, Dims dims);
 
-// A value in host memory, in the layout of the ABI. Copies share the bytes.
+// A value in ND format and host memory, in the layout of the ABI. Copies share the bytes.
 struct Tensor {
   ValueType type;
-  std::shared_ptr<void> data;  // Owns nothing if the bytes are borrowed.
+  Buffer data;
   size_t byte_size = 0;
 
   // Dense and uninitialised.

@@ -46,7 +46,7 @@ void* NodeWriter::RequestConstant(const std::string& key, size_t size, int32_t m
   // Keys may depend on shapes, so those of constants that are gone are swept out whenever the table has doubled.
   if (std::has_single_bit(by_key.size())) std::erase_if(by_key, [](const auto& row) { return row.second.expired(); });
   const auto& made = written_.constants.emplace_back(
-      std::make_shared<DerivedConstant>(key, size, memory_space, AllocateShared(size), table_->is_to_be_saved));
+      std::make_shared<DerivedConstant>(key, size, memory_space, Buffer::Allocate(size), table_->is_to_be_saved));
   by_key[key] = made;
   // Padding that the store leaves alone must not make one saved file differ from the next.
   if (made->is_to_be_saved) std::memset(made->host_bytes.get(), 0, size);

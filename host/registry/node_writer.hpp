@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "graph/buffer.hpp"
 #include "mortise/abi.h"
 
 namespace mortise::host {
@@ -15,9 +16,9 @@ struct DerivedConstant {
   std::string key;
   size_t size;
   int32_t memory_space;
-  std::shared_ptr<void> host_bytes;  // Let go once they are on a device, unless they are still to be saved.
+  Buffer host_bytes;  // Let go once they are on a device, unless they are still to be saved.
   bool is_to_be_saved = false;
-  std::shared_ptr<void> on_device;  // From when the first task that uses it is loaded.
+  Buffer on_device;  // From when the first task that uses it is loaded.
 };
 
 using ConstantList = std::vector<std::shared_ptr<DerivedConstant>>;

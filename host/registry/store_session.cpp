@@ -4,7 +4,6 @@
 #include <deque>
 
 #include "base/guarded.hpp"
-#include "base/memory.hpp"
 #include "registry/task.hpp"
 
 namespace mortise::host {
@@ -49,11 +48,12 @@ bool LowersFloat32(const MortiseNode& node, DataType compute_type) {
 
 }  // namespace
 
-StoreSession::StoreSession(const Store& store, const StoreOptions& settings, const Log& log)
-    : store_(store), log_(log), may_lower_precision_(settings.at(MORTISE_OPTION_PRECISION) != "fp32") {
+StoreSession::StoreSession(const Store& store, StoreId id, const StoreOptions& settings, const Log& log)
+    : store_(store), id_(id), log_(log), may_lower_precision_(settings.at(MORTISE_OPTION_PRECISION) != "fp32") {
   StoreOptions options = store.options();
   options.insert(settings.begin(), settings.end());
   const MortiseStore& table = store.table();
+  if (table.max_concurrent_runs > 0) run_limit_.emplace(table.max_concurrent_runs);
   if (table.create_session == nullptr) return;
   CheckCall("CreateSession", table.create_session(table.self, AbiOptions(options).get(), &handle_));
 }
@@ -154,13 +154,14 @@ const Task& StoreSession::MemCopyTask(size_t count) {
   return *task;
 }
 
-std::shared_ptr<void> StoreSession::Allocate(int32_t memory_space, size_t size) {
-  if (memory_space == MORTISE_HOST_MEMORY) return AllocateShared(size);
+Buffer StoreSession::Allocate(int32_t memory_space, size_t size, size_t alignment) {
+  if (memory_space == MORTISE_HOST_MEMORY) return Buffer::Allocate(size, std::max(alignment, kAlignment));
   // Drivers refuse empty buffers.
-  size = std::max(size, store_.memory_space(memory_space).alignment);
+  const size_t asked = std::max(size, store_.memory_space(memory_space).alignment);
   void* handle = nullptr;
-  CheckCall("Allocate", Call(store_.device()->allocate, memory_space, size, &handle));
-  return {handle, [this, memory_space](void* owned) { Call(store_.device()->deallocate, memory_space, owned); }};
+  CheckCall("Allocate", Call(store_.device()->allocate, memory_space, asked, &handle));
+  const auto release = [this, memory_space](void* owned) { Call(store_.device()->deallocate, memory_space, owned); };
+  return {{handle, release}, size, {Space{id_, memory_space}}};
 }
 
 }  // namespace mortise::host

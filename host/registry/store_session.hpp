@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/turnstile.hpp"
 #include "registry/node_writer.hpp"
 #include "registry/store.hpp"
 
@@ -27,13 +28,15 @@ struct GroupClaim {
 class StoreSession {
  public:
   // `settings` are the MORTISE_OPTION_ keys; the store's own options may override the device.
-  StoreSession(const Store& store, const StoreOptions& settings, const Log& log);
+  StoreSession(const Store& store, StoreId id, const StoreOptions& settings, const Log& log);
   StoreSession(const StoreSession&) = delete;
   StoreSession& operator=(const StoreSession&) = delete;
   ~StoreSession();
 
   const Store& store() const { return store_; }
   const std::string& name() const { return store_.name(); }
+  // What a run passes before it gives the store work. Null if the store allows any number of runs at once.
+  Turnstile* run_limit() { return run_limit_ ? &*run_limit_ : nullptr; }
 
   // The reason, if the store refuses. A check that fails is a refusal too, unless the store is lost.
   std::optional<std::string> CheckSupported(const MortiseNode* node);
@@ -54,8 +57,8 @@ class StoreSession {
   std::unique_ptr<Task> MakeSingleOpTask(const MortiseNode* node);
   const Task& MemCopyTask(size_t count);
 
-  // Host memory for MORTISE_HOST_MEMORY, and otherwise a handle of the store's.
-  std::shared_ptr<void> Allocate(int32_t memory_space, size_t size);
+  // The alignment is for MORTISE_HOST_MEMORY. A store aligns its own as it has declared.
+  Buffer Allocate(int32_t memory_space, size_t size, size_t alignment = kAlignment);
 
  private:
   friend class Stream;
@@ -68,8 +71,10 @@ class StoreSession {
   }
 
   const Store& store_;
+  StoreId id_;
   const Log& log_;
   bool may_lower_precision_;
+  std::optional<Turnstile> run_limit_;
   void* handle_ = nullptr;
   std::mutex mutex_;
   std::mutex copy_tasks_mutex_;

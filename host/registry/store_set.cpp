@@ -21,7 +21,7 @@ StoreSet::StoreSet(std::shared_ptr<const Registry> registry, const std::vector<s
       continue;
     }
     try {
-      sessions_.push_back(std::make_unique<StoreSession>(*store, settings, log()));
+      sessions_.push_back(std::make_unique<StoreSession>(*store, size(), settings, log()));
     } catch (const Error& error) {
       const bool rejects_options = error.code() == Code::kInvalidArgument && !store->options().empty();
       if (rejects_options || error.code() == Code::kStoreLost) ThrowFromStore("", name, error.code(), error.what());
@@ -34,6 +34,12 @@ StoreSet::StoreSet(std::shared_ptr<const Registry> registry, const std::vector<s
 StoreId StoreSet::Find(const std::string& name) const {
   const auto found = std::ranges::find(sessions_, name, &StoreSession::name);
   return found != sessions_.end() ? static_cast<StoreId>(found - sessions_.begin()) : kUnplaced;
+}
+
+Buffer StoreSet::Allocate(Space space, size_t size, size_t alignment) const {
+  if (space == Space()) return Buffer::Allocate(size, alignment);
+  StoreSession& owner = (*this)[space.store];
+  return OnBehalfOf(owner, [&] { return owner.Allocate(space.id, size); });
 }
 
 bool StoreSet::AnyLists(const Operator& op) const {

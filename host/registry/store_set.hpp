@@ -25,6 +25,9 @@ class StoreSet {
   // Those that list the operator, cheapest first and then by name.
   std::vector<StoreId> ByCost(const Operator& op) const;
 
+  // The alignment is for host memory. A store aligns its own as it has declared.
+  Buffer Allocate(Space space, size_t size, size_t alignment = kAlignment) const;
+
   const Log& log() const { return registry_->log(); }
   const MortiseThreadPool& pool() const { return pool_.abi(); }
 

@@ -25,7 +25,7 @@ MortiseValue ToAbi(const DerivedConstant& constant, const int64_t* length) {
 void Upload(StoreSession& session, DerivedConstant& constant, const int64_t* length) {
   DerivedConstant uploaded = constant;
   uploaded.on_device = session.Allocate(constant.memory_space, constant.size);
-  if (!constant.is_to_be_saved) uploaded.host_bytes = nullptr;
+  if (!constant.is_to_be_saved) uploaded.host_bytes = {};
   Stream stream(session);
   stream.Copy(ToAbi(constant, length), ToAbi(uploaded, length));
   stream.Wait();

@@ -11,6 +11,7 @@ namespace mortise::host {
 namespace {
 
 using Tensors = std::vector<Tensor>;
+using RunValues = std::vector<RunValue>;
 
 template <class T>
 T ScalarOf(const Tensor& tensor, DataType wanted, const char* role) {
@@ -43,53 +44,87 @@ Tensor StackIterations(const Tensors& slices, const Model& model, ValueId output
   return Stack(slices, type, scan != nullptr ? scan->OutputAxis(index, type.shape->size() + 1) : 0);
 }
 
-Tensors RunLoop(GraphRun& run, const Node& node) {
+// What one iteration hands to the next, and what all of them have given to be stacked.
+struct Iterations {
+  RunValues carried;
+  std::vector<Tensors> scanned;
+
+  void WriteCarried(GraphRun& run, std::span<const ValueId> inputs) {
+    for (size_t i = 0; i < carried.size(); ++i) run.Write(inputs[i], std::move(carried[i]));
+  }
+
+  // The scanned outputs come first, so that one which is also carried keeps the copy that is fetched for them.
+  void Collect(GraphRun& run, const Graph& body, size_t first_output) {
+    const std::span<const ValueId> outputs = std::span(body.outputs).subspan(first_output);
+    for (size_t i = 0; i < scanned.size(); ++i) scanned[i].push_back(run.ReadOnHost(outputs[carried.size() + i]));
+    for (size_t i = 0; i < carried.size(); ++i) carried[i] = run.Read(outputs[i]);
+    run.ReleaseOutputs(body);
+  }
+};
+
+void WriteOutputs(GraphRun& run, const Node& node, RunValues results) {
+  for (size_t i = 0; i < node.outputs.size(); ++i) run.Write(node.outputs[i], std::move(results[i]));
+}
+
+bool RunIf(GraphRun& run, const Node& node) {
+  const Graph& branch = node.subgraphs[IsTrue(run.ReadOnHost(node.inputs[0])) ? 0 : 1];
+  if (!run.Run(branch)) return false;
+  for (size_t i = 0; i < node.outputs.size(); ++i) run.Write(node.outputs[i], run.Read(branch.outputs[i]));
+  run.ReleaseOutputs(branch);
+  return true;
+}
+
+bool RunLoop(GraphRun& run, const Node& node) {
   const Graph& body = node.subgraphs[0];
   const auto is_given = [&](size_t input) { return input < node.inputs.size() && node.inputs[input] != kAbsent; };
-  const int64_t limit = is_given(0) ? ScalarOf<int64_t>(run.Read(node.inputs[0]), DataType::kInt64, "trip count")
+  const int64_t limit = is_given(0) ? ScalarOf<int64_t>(run.ReadOnHost(node.inputs[0]), DataType::kInt64, "trip count")
                                     : std::numeric_limits<int64_t>::max();
-  bool condition = !is_given(1) || IsTrue(run.Read(node.inputs[1]));
+  bool condition = !is_given(1) || IsTrue(run.ReadOnHost(node.inputs[1]));
+  const auto as_input = [&](size_t input, Tensor scalar) {
+    scalar.type.shape = run.model()[body.inputs[input]].type.shape;
+    return scalar;
+  };
 
-  Tensors inputs(2);
-  for (size_t i = 2; i < node.inputs.size(); ++i) inputs.push_back(run.Read(node.inputs[i]));
-  const size_t carried = inputs.size() - 2;
-  std::vector<Tensors> scanned(body.outputs.size() - 1 - carried);
+  Iterations state;
+  for (size_t i = 2; i < node.inputs.size(); ++i) state.carried.push_back(run.Read(node.inputs[i]));
+  state.scanned.resize(body.outputs.size() - 1 - state.carried.size());
+  const Tensor goes_on = as_input(1, Tensor::Scalar(DataType::kBool, true));
   for (int64_t iteration = 0; iteration < limit && condition; ++iteration) {
-    inputs[0] = Tensor::Scalar(DataType::kInt64, iteration);
-    inputs[1] = Tensor::Scalar(DataType::kBool, condition);
-    for (const size_t i : {0, 1}) inputs[i].type.shape = run.model()[body.inputs[i]].type.shape;
-    Tensors outputs = run.Call(body, inputs);
+    run.Write(body.inputs[0], as_input(0, Tensor::Scalar(DataType::kInt64, iteration)));
+    run.Write(body.inputs[1], goes_on);
+    state.WriteCarried(run, std::span(body.inputs).subspan(2));
+    if (!run.Run(body)) return false;
     // With only a trip count it is a plain `for`, whatever the body says.
-    condition = (is_given(0) && !is_given(1)) || IsTrue(outputs[0]);
-    std::move(outputs.begin() + 1, outputs.begin() + 1 + carried, inputs.begin() + 2);
-    for (size_t i = 0; i < scanned.size(); ++i) scanned[i].push_back(std::move(outputs[1 + carried + i]));
+    condition = (is_given(0) && !is_given(1)) || IsTrue(run.ReadOnHost(body.outputs[0]));
+    state.Collect(run, body, /*first_output=*/1);
   }
 
-  Tensors results(inputs.begin() + 2, inputs.end());
+  RunValues results = std::move(state.carried);
   TypeMap first;
-  if (!scanned.empty() && scanned[0].empty()) {
-    for (size_t i = 2; i < inputs.size(); ++i) first[body.inputs[i]] = inputs[i].type;
+  if (!state.scanned.empty() && state.scanned[0].empty()) {
+    for (size_t i = 0; i < results.size(); ++i) first[body.inputs[2 + i]] = results[i].tensor.type;
     first = FirstIteration(run, body, std::move(first));
   }
-  for (const Tensors& slices : scanned) {
-    results.push_back(StackIterations(slices, run.model(), body.outputs[1 + results.size()], first));
-  }
-  return results;
+  for (const Tensors& slices : state.scanned)
+    results.push_back({StackIterations(slices, run.model(), body.outputs[1 + results.size()], first)});
+  WriteOutputs(run, node, std::move(results));
+  return true;
 }
 
 bool IsReversed(Span<const int64_t> directions, size_t index) {
   return index < directions.size() && directions[index] != 0;
 }
 
-// `inputs` are the states and then what is scanned, without a batch axis. Only the first `length` slices are, if given.
-Tensors ScanOnce(GraphRun& run, const Node& node, const Tensors& inputs, std::optional<size_t> length) {
+// `inputs` have no batch axis. Only their first `length` slices are scanned, if that is given.
+// Returns the final states and then the stacked outputs, or nothing if the run must stop.
+std::optional<RunValues> ScanOnce(GraphRun& run, const Node& node, RunValues states, const Tensors& inputs,
+                                  std::optional<size_t> length) {
   const Graph& body = node.subgraphs[0];
   const ScanLayout scan(node);
   std::vector<Tensors> sources;
   size_t full_length = 0;
-  for (size_t i = 0; scan.state_count + i < inputs.size(); ++i) {
-    const Tensor& input = inputs[scan.state_count + i];
-    Tensors& slices = sources.emplace_back(Unstack(input, scan.InputAxis(i, input.shape().size())));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    Tensors& slices = sources.emplace_back(Unstack(inputs[i], scan.InputAxis(i, inputs[i].shape().size())));
     if (i == 0) full_length = slices.size();
     if (slices.size() != full_length || length.value_or(0) > full_length) {
       Reject("scan input ", i, " has ", slices.size(), " slices; wanted ", std::max(full_length, length.value_or(0)));
@@ -99,64 +134,83 @@ Tensors ScanOnce(GraphRun& run, const Node& node, const Tensors& inputs, std::op
       std::ranges::reverse(slices);
   }
 
-  Tensors states(inputs.begin(), inputs.begin() + scan.state_count);
-  std::vector<Tensors> scanned(body.outputs.size() - scan.state_count);
+  Iterations state{std::move(states), std::vector<Tensors>(body.outputs.size() - scan.state_count)};
   for (size_t step = 0; step < sources[0].size(); ++step) {
-    for (const Tensors& slices : sources) states.push_back(slices[step]);
-    states = run.Call(body, states);
-    for (size_t i = 0; i < scanned.size(); ++i) scanned[i].push_back(std::move(states[scan.state_count + i]));
-    states.resize(scan.state_count);
+    state.WriteCarried(run, body.inputs);
+    for (size_t i = 0; i < sources.size(); ++i) run.Write(body.inputs[scan.state_count + i], sources[i][step]);
+    if (!run.Run(body)) return std::nullopt;
+    state.Collect(run, body, /*first_output=*/0);
   }
+
+  RunValues results = std::move(state.carried);
   TypeMap first;
   if (sources[0].empty()) {
+    for (size_t i = 0; i < results.size(); ++i) first[body.inputs[i]] = results[i].tensor.type;
     for (size_t i = 0; i < inputs.size(); ++i) {
-      std::optional<Shape>& shape = (first[body.inputs[i]] = inputs[i].type).shape;
-      if (i >= scan.state_count) shape->erase(shape->begin() + scan.InputAxis(i - scan.state_count, shape->size()));
+      Shape& shape = *(first[body.inputs[scan.state_count + i]] = inputs[i].type).shape;
+      shape.erase(shape.begin() + scan.InputAxis(i, shape.size()));
     }
     first = FirstIteration(run, body, std::move(first));
   }
-  for (size_t i = 0; i < scanned.size(); ++i) {
-    if (IsReversed(node.op->Ints("scan_output_directions"), i)) std::ranges::reverse(scanned[i]);
-    if (!scanned[i].empty()) scanned[i].resize(full_length, ZerosLike(scanned[i][0]));
-    states.push_back(StackIterations(scanned[i], run.model(), body.outputs[scan.state_count + i], first, &scan, i));
+  for (size_t i = 0; i < state.scanned.size(); ++i) {
+    Tensors& slices = state.scanned[i];
+    if (IsReversed(node.op->Ints("scan_output_directions"), i)) std::ranges::reverse(slices);
+    if (!slices.empty()) slices.resize(full_length, ZerosLike(slices[0]));
+    results.push_back({StackIterations(slices, run.model(), body.outputs[scan.state_count + i], first, &scan, i)});
   }
-  return states;
+  return results;
 }
 
-Tensors RunBatchedScan(GraphRun& run, const Node& node) {
+bool RunScan(GraphRun& run, const Node& node) {
+  const size_t state_count = ScanLayout(node).state_count;
+  RunValues states;
+  Tensors inputs;
+  for (const ValueId id : node.inputs)
+    states.size() < state_count ? states.push_back(run.Read(id)) : inputs.push_back(run.ReadOnHost(id));
+  std::optional<RunValues> results = ScanOnce(run, node, std::move(states), inputs, std::nullopt);
+  if (results) WriteOutputs(run, node, *std::move(results));
+  return results.has_value();
+}
+
+bool RunBatchedScan(GraphRun& run, const Node& node) {
+  const size_t state_count = ScanLayout(node).state_count;
   std::vector<Tensors> items;
   items.reserve(node.inputs.size());
-  for (const ValueId id : node.inputs) items.push_back(id == kAbsent ? Tensors() : Unstack(run.Read(id), 0));
+  for (const ValueId id : node.inputs) items.push_back(id == kAbsent ? Tensors() : Unstack(run.ReadOnHost(id), 0));
   const size_t batch = items[1].size();
   std::vector<Tensors> results(node.outputs.size());
   for (size_t item = 0; item < batch; ++item) {
+    RunValues states;
     Tensors inputs;
     std::optional<size_t> length;
     for (size_t i = 0; i < items.size(); ++i) {
       if (node.inputs[i] == kAbsent) continue;
       if (items[i].size() != batch) Reject("input ", i, " has a batch of ", items[i].size(), "; wanted ", batch);
       if (i == 0) length = static_cast<size_t>(ScalarOf<int64_t>(items[0][item], DataType::kInt64, "sequence length"));
-      if (i > 0) inputs.push_back(items[i][item]);
+      if (i > 0) i <= state_count ? states.push_back({items[i][item]}) : inputs.push_back(items[i][item]);
     }
-    Tensors outputs = ScanOnce(run, node, inputs, length);
-    for (size_t i = 0; i < results.size(); ++i) results[i].push_back(std::move(outputs[i]));
+    std::optional<RunValues> outputs = ScanOnce(run, node, std::move(states), inputs, length);
+    if (!outputs) return false;
+    // A value is fetched from a slot, so each item's result passes through that of the output.
+    WriteOutputs(run, node, *std::move(outputs));
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (node.outputs[i] != kAbsent) results[i].push_back(run.ReadOnHost(node.outputs[i]));
+    }
   }
-  Tensors stacked;
-  for (const Tensors& slices : results) {
-    stacked.push_back(StackIterations(slices, run.model(), node.subgraphs[0].outputs[stacked.size()]));
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (node.outputs[i] != kAbsent)
+      run.Write(node.outputs[i], StackIterations(results[i], run.model(), node.subgraphs[0].outputs[i]));
   }
-  return stacked;
+  return true;
 }
 
 }  // namespace
 
-std::vector<Tensor> RunControlFlow(GraphRun& run, const Node& node) {
-  if (node.Is("If")) return run.Call(node.subgraphs[IsTrue(run.Read(node.inputs[0])) ? 0 : 1], {});
-  if (node.Is("Loop")) return RunLoop(run, node);
-  if (ScanLayout(node).is_batched) return RunBatchedScan(run, node);
-  Tensors inputs;
-  for (const ValueId id : node.inputs) inputs.push_back(run.Read(id));
-  return ScanOnce(run, node, inputs, std::nullopt);
+bool RunControlFlow(GraphRun& run, const Node& node) {
+  const HostOp op = node.op->traits.host_op;
+  if (op == HostOp::kIf) return RunIf(run, node);
+  if (op == HostOp::kLoop) return RunLoop(run, node);
+  return ScanLayout(node).is_batched ? RunBatchedScan(run, node) : RunScan(run, node);
 }
 
 }  // namespace mortise::host

@@ -18,7 +18,8 @@ struct Counters {
   Count runs;
   Count errors;
   Count fallbacks;  // Times that work moved, because a store was lost or gave back a node.
-  Count stretches;
+  Count compilations;
+  Count segments;
   Count plans_made;
   Count plan_time;
   std::map<std::string, OfStore> stores;  // It has every store before the first run.

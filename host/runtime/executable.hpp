@@ -1,14 +1,15 @@
 #pragma once
 
-#include <condition_variable>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
-#include "compiler/planner.hpp"
+#include "base/free_list.hpp"
+#include "base/turnstile.hpp"
+#include "planner/planner.hpp"
 #include "runtime/counters.hpp"
+#include "runtime/plan_cache.hpp"
 #include "runtime/run_state.hpp"
 
 namespace mortise::host {
@@ -22,38 +23,44 @@ class Executable {
   const CompiledModel& compiled() const { return *compiled_; }
   const Model& model() const { return compiled_->model; }
   const StoreSet& stores() const { return *compiled_->stores; }
+  Counters& counters() const { return counters_; }
   Tracer* tracer() const { return tracer_; }
 
   // The inputs must suit the model. An output that has data is filled in place; the others are allocated.
-  // Throws LateRefusal if a store will not plan a node that it took.
-  void Run(std::span<const Tensor* const> inputs, std::span<Tensor* const> outputs, RunControl control);
+  // If stores give back nodes, the run stops there, and this returns their refusals.
+  [[nodiscard]] LateRefusals Run(std::span<const Tensor* const> inputs, std::span<Tensor* const> outputs,
+                                 RunControl control);
 
-  // Plans the first stretch for inputs of these types. Null if that takes their data.
-  std::shared_ptr<const Plan> Prepare(std::span<const ValueType> inputs);
+  // Plans the first segment for inputs of these types. Null if that takes their data.
+  OrRefusals<std::shared_ptr<const Plan>> Prepare(std::span<const ValueType> inputs);
 
-  // For a run in progress: the plan of its next stretch, made now if these shapes are new.
-  std::shared_ptr<const Plan> PlanFor(const Graph& graph, size_t begin, std::span<const Tensor> slots);
-  const Planner& PlannerOf(const Graph& graph) const { return planners_.at(&graph); }
+  // The rest is for a run in progress. FindPlan returns null if the run's values suit no plan so far.
+  std::shared_ptr<const Plan> FindPlan(PlanCache::Key key, std::span<const RunValue> slots) {
+    return plans_.Find(key, slots);
+  }
+  OrRefusals<std::shared_ptr<const Plan>> MakePlan(PlanCache::Key key, std::span<const RunValue> slots,
+                                                   const RunControl& control);
+  FreeList<Launcher>::Loan BorrowLauncher() { return launchers_.Borrow(*compiled_, tracer_); }
+  const Liveness& LivenessOf(const Graph& graph) const { return planners_.at(&graph).liveness(); }
 
  private:
-  std::unique_ptr<RunState> Borrow();
-  void Return(std::unique_ptr<RunState> state) noexcept;
-  std::shared_ptr<const Plan> FindOrMake(const Graph& graph, size_t begin, std::span<const Tensor> slots);
+  void EndRun(RunState& state);
   void AddPlanners(const Graph& graph);
-  void CloseIfFinal(const Graph& graph, size_t begin, const Plan& plan);
+  void CloseIfFinal(const Plan& first);
 
   std::unique_ptr<CompiledModel> compiled_;
-  size_t max_runs_;
+  std::vector<Turnstile*> run_limits_;  // Of the stores that allow only so many runs at once, in their order.
   Counters& counters_;
   std::vector<Counters::OfStore*> store_counters_;
   Tracer* tracer_;
 
-  mutable std::mutex mutex_;  // Guards all that follows.
-  LayoutMemory layout_memory_;
+  Turnstile planning_;  // Whoever has this turn may use the planners, and change `compiled_`.
+  LayoutCache layout_cache_;
   std::unordered_map<const Graph*, Planner> planners_;
-  size_t active_runs_ = 0;
-  std::condition_variable run_ended_;
-  std::vector<std::unique_ptr<RunState>> idle_states_;
+  PlanCache plans_;
+
+  FreeList<Launcher> launchers_;
+  FreeList<RunState> states_;
 };
 
 }  // namespace mortise::host

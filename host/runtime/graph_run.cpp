@@ -2,103 +2,192 @@
 
 #include <algorithm>
 
-#include "base/memory.hpp"
 #include "graph/narrow.hpp"
 #include "registry/single_op.hpp"
 #include "runtime/control_flow.hpp"
+#include "runtime/sequences.hpp"
 
 namespace mortise::host {
 
-void GraphRun::Run(const Graph& graph) {
-  const Probes& probes = executable_.compiled().probes;
-  state_.control().ThrowIfCancelled();
+bool GraphRun::Run(const Graph& graph) {
+  control_.ThrowIfCancelled();
   for (size_t position = 0; position < graph.nodes.size();) {
     const Node& node = graph.nodes[position];
     if (node.store == kHostStore) {
-      WriteOutputs(node, WithContext([&] { return Describe(node); }, [&] { return RunControlFlow(*this, node); }));
-      Show(probes.After(node));
-      ++position;
-      node.ForEachRead([&](ValueId id) {
-        if (!executable_.PlannerOf(graph).IsLiveAt(id, position)) state_.Release(id);
-      });
+      if (!RunHostNode(graph, position++)) return false;
       continue;
     }
-    const std::shared_ptr<const Plan> plan = executable_.PlanFor(graph, position, state_.slots());
+    auto planned = PlanFor({&graph, position});
+    if (!planned) {
+      refusals_ = std::move(planned.error());
+      return false;
+    }
+    const std::shared_ptr<const Plan>& plan = *planned;
+    if (plan->fetches.empty()) ++executable_.counters().segments;
     if (plan->single_op) {
       RunSingleOp(node, *plan->single_op);
-      Show(probes.After(node));
+    } else if (!plan->fetches.empty()) {
+      for (const ValueId id : plan->fetches) ReadOnHost(id);
     } else {
-      RunStretch(plan);
+      RunSteps(plan);
     }
     for (const ValueId id : plan->dying) state_.Release(id);
     position = plan->end;
   }
+  return true;
 }
 
-std::vector<Tensor> GraphRun::Call(const Graph& subgraph, const std::vector<Tensor>& inputs) {
-  for (size_t i = 0; i < inputs.size(); ++i) Write(subgraph.inputs[i], inputs[i]);
-  Run(subgraph);
-  std::vector<Tensor> outputs;
-  outputs.reserve(subgraph.outputs.size());
-  for (const ValueId id : subgraph.outputs) outputs.push_back(Read(id));
-  return outputs;
+OrRefusals<std::shared_ptr<const Plan>> GraphRun::PlanFor(PlanCache::Key key) {
+  if (std::shared_ptr<const Plan> plan = executable_.FindPlan(key, state_.slots())) return plan;
+  // Another run would need a new launcher, and so calls of the very stores that planning keeps busy.
+  launcher_ = nullptr;
+  return executable_.MakePlan(key, state_.slots(), control_);
+}
+
+bool GraphRun::RunHostNode(const Graph& graph, size_t position) {
+  const Node& node = graph.nodes[position];
+  const Liveness& liveness = executable_.LivenessOf(graph);
+  const auto is_dying = [&](ValueId id) { return !liveness.IsLiveAt(id, position + 1); };
+  const std::span<const Probe* const> probes = executable_.compiled().probes.After(node);
+  const auto run = [&] {
+    if (node.is_control_flow()) return RunControlFlow(*this, node);
+    RunSequenceOp(*this, node, /*may_consume=*/probes.empty() && !node.inputs.empty() && is_dying(node.inputs[0]));
+    return true;
+  };
+  if (!WithContext([&] { return Describe(node); }, run)) return false;
+  Show(probes);
+  node.ForEachRead([&](ValueId id) {
+    if (is_dying(id)) state_.Release(id);
+  });
+  return true;
+}
+
+void GraphRun::ReleaseOutputs(const Graph& subgraph) {
+  const Liveness& liveness = executable_.LivenessOf(subgraph);
+  for (const ValueId id : subgraph.outputs) {
+    if (liveness.Owns(id)) state_.Release(id);
+  }
+}
+
+const Tensor& GraphRun::ReadOnHost(ValueId id) {
+  if (model_[id].constant) return *model_[id].constant;
+  RunValue& value = state_.Slot(id);
+  if (!value.is_on_host()) RunSteps(*PlanFor({nullptr, id}));
+  if (!value.tensor.data && value.list) value.tensor = value.list->Flatten(value.tensor.type);
+  return value.tensor;
+}
+
+const TensorList& GraphRun::ReadAsList(ValueId id) {
+  RunValue& value = state_.Slot(id);
+  if (!value.list) value.list.emplace(ReadOnHost(id));
+  return *value.list;
+}
+
+void GraphRun::Write(ValueId id, RunValue value) {
+  if (id == kAbsent) return;
+  state_.Slot(id) = std::move(value);
+  AdoptKind(id);
 }
 
 void GraphRun::Write(ValueId id, const Tensor& tensor) {
-  const uint32_t optional = model_[id].type.kind & MORTISE_VALUE_OPTIONAL;
-  if (tensor.is_empty_optional() && optional == 0) Throw(Code::kFailed, "'", model_[id].name, "' is an empty optional");
-  Tensor& slot = state_.Slot(id) = tensor;
-  slot.type.kind = (slot.type.kind & ~MORTISE_VALUE_OPTIONAL) | optional;
+  if (id == kAbsent) return;
+  RunValue& slot = state_.Slot(id);
+  slot.Release();
+  slot.tensor = tensor;
+  slot.was_made_as_replica = false;
+  slot.maker = nullptr;
+  AdoptKind(id);
 }
 
-void GraphRun::Show(std::span<const Probe* const> probes) const {
+void GraphRun::AdoptKind(ValueId id) {
+  RunValue& slot = state_.Slot(id);
+  const uint32_t optional = model_[id].type.kind & MORTISE_VALUE_OPTIONAL;
+  if (slot.tensor.is_empty_optional() && optional == 0)
+    Fail("the optional is empty, and '", model_[id].name, "' needs a value");
+  // The ABI has optionals only in host memory.
+  if (optional != 0 && !slot.replicas.empty()) {
+    ReadOnHost(id);
+    slot.replicas.clear();
+  }
+  slot.tensor.type.kind = (slot.tensor.type.kind & ~MORTISE_VALUE_OPTIONAL) | optional;
+}
+
+void GraphRun::Show(std::span<const Probe* const> probes) {
   for (const Probe* probe : probes) {
-    Sight sight{probe};
+    ShapedProbe shaped{probe};
     std::vector<Tensor> operands;
     for (const ValueId id : probe->sources) {
-      const Tensor held = id != kAbsent && Read(id).data ? Read(id) : Tensor();
+      const Tensor held = id != kAbsent && Read(id).exists() ? ReadOnHost(id) : Tensor();
       const ValueType shown = held.data ? probe->Shown(model_, operands.size(), held.type) : ValueType();
-      sight.types.push_back(operands.emplace_back(ChangeWidth(held, shown.data_type)).type);
+      shaped.types.push_back(operands.emplace_back(ChangeWidth(held, shown.data_type)).type);
     }
-    probe->watcher->Load(model_, {&sight, 1})->See(state_.control().number, sight, operands);
+    probe->observer->Load(model_, {&shaped, 1})->Observe(control_.number, shaped, operands);
   }
 }
 
-void GraphRun::RunStretch(const std::shared_ptr<const Plan>& plan) {
+Replica GraphRun::BufferFor(const Binding& binding) {
+  const size_t alignment = std::max(binding.alignment, kAlignment);
+  switch (binding.kind) {
+    case Binding::Kind::kHostCopy: {
+      const Tensor& tensor = ReadOnHost(binding.value);
+      return {tensor.data, tensor.byte_size};
+    }
+    case Binding::Kind::kReplica:
+      return state_.slots()[binding.value].replicas[binding.index];
+    case Binding::Kind::kFixed:
+      return {binding.fixed, binding.size};
+    case Binding::Kind::kOutput:
+      if (const Tensor& given = *destinations_[binding.index]; given.data && given.type == binding.type)
+        return {given.data, binding.size};
+      break;
+    case Binding::Kind::kAllocated:
+      if (binding.storage != Storage())
+        return {launcher_->pool().Take(binding.storage.space, binding.size, alignment), binding.size};
+  }
+  // Not from the pool, since a sequence or the caller may keep it.
+  return {Buffer::Allocate(binding.size, alignment), binding.size};
+}
+
+void GraphRun::RunSteps(const std::shared_ptr<const Plan>& plan) {
+  if (!launcher_) launcher_ = executable_.BorrowLauncher();
+  std::vector<Replica>& buffers = state_.bound;
+  for (const Binding& binding : plan->bindings) buffers.push_back(BufferFor(binding));
+  launcher_->Execute(plan, buffers, control_, state_.usage);
   for (const Export& exported : plan->exports) {
-    Tensor& slot = state_.Slot(exported.value);
-    const Tensor* given = exported.output < destinations_.size() ? destinations_[exported.output] : nullptr;
-    if (exported.known) {
-      slot = *exported.known;
-    } else if (given != nullptr && given->data && given->type == exported.type) {
-      slot = *given;
-    } else {
-      slot.type = exported.type;
-      slot.byte_size = exported.byte_size;
-      slot.data = AllocateShared(slot.byte_size);
+    RunValue& slot = state_.Slot(exported.value);
+    slot.Release();
+    slot.maker = exported.maker;
+    slot.was_made_as_replica = !exported.known && exported.copies[0].storage != Storage();
+    slot.tensor.type = exported.type;
+    if (exported.known) slot.tensor = *exported.known;
+    for (const auto& [binding, storage, byte_size] : exported.copies) {
+      Buffer buffer = buffers[binding].data.WithFormat(storage.format);
+      if (storage == Storage()) {
+        slot.tensor.data = std::move(buffer);
+        slot.tensor.byte_size = byte_size;
+      } else {
+        slot.replicas.push_back({std::move(buffer), byte_size});
+      }
     }
   }
-  state_.Execute(plan);
+  buffers.clear();
 }
 
 void GraphRun::RunSingleOp(const Node& node, const SingleOp& single_op) {
   std::vector<const Tensor*> inputs;
   inputs.reserve(node.inputs.size());
-  for (const ValueId id : node.inputs) inputs.push_back(id == kAbsent ? nullptr : &Read(id));
+  for (const ValueId id : node.inputs) inputs.push_back(id == kAbsent ? nullptr : &ReadOnHost(id));
   const StoreSet& stores = executable_.stores();
   const Tracer::Interval start;
-  WriteOutputs(node, *OnStore(node, stores[node.store], [&] { return single_op.Run(inputs, stores.pool()); }));
+  const std::vector<Tensor> results =
+      *OnStore(node, stores[node.store], [&] { return single_op.Run(inputs, stores.pool()); });
+  for (size_t i = 0; i < results.size(); ++i) Write(node.outputs[i], results[i]);
   const Tracer::Interval time = start.UntilNow();
-  RunState::Work& work = state_.work()[node.store];
-  work = {work.tasks + 1, work.time + (time.end - time.start)};
+  StoreUsage& usage = state_.usage[node.store];
+  usage = {usage.tasks + 1, usage.time + (time.end - time.start)};
   if (Tracer* tracer = executable_.tracer())
     tracer->OnStep(executable_.compiled(), {Step::Kind::kLaunch, node.store, &node}, time);
-}
-
-void GraphRun::WriteOutputs(const Node& node, const std::vector<Tensor>& results) {
-  for (size_t i = 0; i < node.outputs.size(); ++i) {
-    if (node.outputs[i] != kAbsent) Write(node.outputs[i], results[i]);
-  }
+  Show(executable_.compiled().probes.After(node));
 }
 
 }  // namespace mortise::host

@@ -10,29 +10,51 @@ namespace mortise::host {
 // One run's way through a graph and its subgraphs.
 class GraphRun {
  public:
-  GraphRun(Executable& executable, RunState& state, std::span<Tensor* const> destinations)
-      : executable_(executable), model_(executable.model()), state_(state), destinations_(destinations) {}
+  GraphRun(Executable& executable, RunState& state, RunControl control, std::span<Tensor* const> destinations)
+      : executable_(executable),
+        model_(executable.model()),
+        state_(state),
+        control_(control),
+        destinations_(destinations) {}
 
   // The graph's inputs must be in their slots. Its outputs are left in theirs.
-  void Run(const Graph& graph);
-  std::vector<Tensor> Call(const Graph& subgraph, const std::vector<Tensor>& inputs);
-  const Tensor& Read(ValueId id) const { return model_[id].constant ? *model_[id].constant : state_.Get(id); }
-  // Gives the tensor the kind that the model has for the value: it may become an optional, or stop being one.
+  // False if stores have given back nodes. The whole run must then stop, and TakeRefusals says why.
+  [[nodiscard]] bool Run(const Graph& graph);
+  LateRefusals TakeRefusals() { return std::move(refusals_); }
+  // Lets go of a subgraph's outputs once they have been read, so that their buffers can serve the next iteration.
+  void ReleaseOutputs(const Graph& subgraph);
+
+  // The value wherever it is, for passing it on. Nothing is copied.
+  RunValue Read(ValueId id) const { return model_[id].constant ? RunValue{*model_[id].constant} : state_.slots()[id]; }
+  // The value in ND format and host memory. It is fetched or flattened if this is the first time that someone asks.
+  const Tensor& ReadOnHost(ValueId id);
+  const TensorList& ReadAsList(ValueId id);
+
+  // These give it the kind that the model has for the value: it may become an optional, or stop being one.
+  void Write(ValueId id, RunValue value);
   void Write(ValueId id, const Tensor& tensor);
-  // For probes that are due outside a planned stretch.
-  void Show(std::span<const Probe* const> probes) const;
+  void Release(ValueId id) { state_.Release(id); }
+
+  // For probes that are due outside a planned segment.
+  void Show(std::span<const Probe* const> probes);
   const Model& model() const { return model_; }
   const StoreSet& stores() const { return executable_.stores(); }
 
  private:
-  void RunStretch(const std::shared_ptr<const Plan>& plan);
+  [[nodiscard]] bool RunHostNode(const Graph& graph, size_t position);
+  OrRefusals<std::shared_ptr<const Plan>> PlanFor(PlanCache::Key key);
+  void RunSteps(const std::shared_ptr<const Plan>& plan);
+  Replica BufferFor(const Binding& binding);
   void RunSingleOp(const Node& node, const SingleOp& single_op);
-  void WriteOutputs(const Node& node, const std::vector<Tensor>& results);
+  void AdoptKind(ValueId id);
 
   Executable& executable_;
   const Model& model_;
   RunState& state_;
+  RunControl control_;
   std::span<Tensor* const> destinations_;
+  FreeList<Launcher>::Loan launcher_;
+  LateRefusals refusals_;
 };
 
 }  // namespace mortise::host

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/bounds/walk.hpp"
+#include "runtime/bounds_walk.hpp"
 
 namespace mortise::host {
 namespace {

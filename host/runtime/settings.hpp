@@ -2,34 +2,33 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
-#include "base/error.hpp"
 #include "base/tracer.hpp"
-#include "compiler/watcher.hpp"
+#include "compiler/observer.hpp"
+#include "registry/registry.hpp"
+#include "runtime/options.hpp"
 
 namespace mortise::host {
 
-// The user's choices for a session.
-struct Settings {
-  std::vector<std::string> prefer;
-  std::vector<std::string> exclude;
-  std::vector<std::string> require;
-  std::string precision;  // Empty for the default: that of a compiled model, and otherwise fp32.
-  size_t threads = 0;
-  bool optimize = true;
-
-  // These are not saved in a compiled model.
-  bool falls_back = false;  // Whether a run that loses a store finishes on the others.
-  Watchers watchers;
+// A session's options, with the tools that some of them have asked for.
+struct Settings : Options {
+  Observers observers;
   std::shared_ptr<Tracer> tracer;
 };
 
-inline std::string CheckedPrecision(const std::string& name) {
-  if (name.empty()) return "fp32";
-  if (name != "fp32" && name != "bf16" && name != "fp16")
-    Reject("the precision is '", name, "'; wanted fp32, bf16 or fp16");
-  return name;
-}
+// Throws if they name a store that there is not, or contradict each other.
+void CheckSettings(const Registry& registry, const Settings& settings);
+
+// Excludes every store but the references and `other`, and asks that one first.
+Settings OnlyReferences(const Registry& registry, const std::string& other = "");
+
+Settings Without(Settings settings, const std::string& store);
+
+// What is not asked for now stays as a compiled model has it. So does the number of threads that its tasks are for.
+Settings MergeWithSaved(Settings asked, const Options& saved);
+
+// Whether a model that was compiled with `saved` would be placed otherwise with `merged`. Excluding a store that it
+// does not use changes nothing, so that is left to the check of its stores.
+bool WouldCompileDifferently(Options merged, const Options& saved);
 
 }  // namespace mortise::host

@@ -11,9 +11,7 @@ from ._options import HostOptions, Options, PathLike, absolute, native_options, 
 def compile(model: PathLike, output: PathLike, *, strip: bool = False, **options: Unpack[Options]) -> None:
     """Writes a .mtm file, which `Session` opens. `strip` leaves out the originals that compiling again would need."""
     settled = settle(options)
-    native = native_options(settled)
-    native.strip = bool(strip)
-    host_for(settled).compile(native, absolute(model), absolute(output))
+    host_for(settled).compile(native_options(settled, strip=bool(strip)), absolute(model), absolute(output))
 
 
 def describe(model: PathLike, **options: Unpack[Options]) -> ModelDesc:

@@ -8,25 +8,10 @@ version: str
 
 def onnx_opset() -> int: ...
 def view_dlpack(capsule: object, /) -> tuple[NDArray[Any], int]: ...
+def option_types() -> dict[str, str]: ...
 
 class SessionOptions:
-    prefer: Sequence[str]
-    exclude: Sequence[str]
-    require: Sequence[str]
-    precision: str
-    input_shapes: str
-    optimize: bool
-    entry: int
-    dynamic_batch_size: str
-    dynamic_image_size: str
-    dynamic_dims: str
-    recompile: bool
-    strip: bool
-    fall_back: bool
-    dump_file: str
-    dump_json: str
-    check_finite: bool
-    profile: bool
+    def __init__(self, key_values: list[bytes], /) -> None: ...
 
 class Session:
     def run(self, inputs: list[Any], time_limit_seconds: float, /) -> list[Any]: ...

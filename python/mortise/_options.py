@@ -36,6 +36,7 @@ class Options(HostOptions, total=False):
     optimize: bool
     fall_back: bool
     recompile: bool
+    map_file: bool
     entry: int
     input_shapes: str | Mapping[str, Sequence[int | tuple[int, int | None] | None]]
     dynamic_batch_size: Sequence[int]
@@ -44,6 +45,12 @@ class Options(HostOptions, total=False):
     dump: PathLike | Mapping[str, Any]
     check_finite: bool
     profile: bool
+
+
+# The library's table decides which keywords a session takes; Options only describes them to type checkers.
+_TYPES = _native.option_types() | {"isolate": "names", "probe": "switch"}
+# `dump` stands for the first two, and the last is an argument of compile.
+_SESSION_KEYWORDS = (_TYPES.keys() | Options.__annotations__.keys()) - {"dump_file", "dump_json", "strip"}
 
 
 def absolute(path: PathLike) -> str:
@@ -107,16 +114,10 @@ def _settle(name: str, value: Any) -> object:
     match name:
         case "plugin_dirs":
             return [absolute(folder) for folder in _one_or_many(value)]
-        case "isolate" | "prefer" | "exclude" | "require":
-            return [_checked(store, str) for store in _one_or_many(value)]
         case "store_options":
             return _store_options(value)
         case "store_timeout":
             return seconds(value)
-        case "threads" | "entry":
-            return _count(value)
-        case "precision":
-            return _checked(value, str)
         case "input_shapes":
             return _shapes(value)
         case "dynamic_batch_size":
@@ -125,16 +126,22 @@ def _settle(name: str, value: Any) -> object:
             return [[_count(size) for size in gear] for gear in value]
         case "dump":
             return _dump_config(value) if isinstance(value, Mapping) else absolute(value)
-        case _:
-            return _checked(value, bool)
+    match _TYPES[name]:
+        case "names":
+            return [_checked(store, str) for store in _one_or_many(value)]
+        case "count":
+            return _count(value)
+        case kind:
+            return _checked(value, bool if kind == "switch" else str)
 
 
 def settle(options: Mapping[str, object], allowed: type = Options) -> Options:
     """A checked copy in plain types, which means the same after a change of directory. None is the default."""
+    keywords = _SESSION_KEYWORDS if allowed is Options else allowed.__annotations__.keys()
     settled = {}
     for name, value in options.items():
-        if name not in allowed.__annotations__:
-            nearest = difflib.get_close_matches(name, allowed.__annotations__, n=1)
+        if name not in keywords:
+            nearest = difflib.get_close_matches(name, keywords, n=1)
             raise TypeError(f"there is no option '{name}'" + (f"; did you mean '{nearest[0]}'?" if nearest else ""))
         try:
             if value is not None:
@@ -144,17 +151,20 @@ def settle(options: Mapping[str, object], allowed: type = Options) -> Options:
     return cast(Options, settled)
 
 
-def native_options(settled: Options) -> _native.SessionOptions:
-    native = _native.SessionOptions()
-    for name, value in cast(dict[str, Any], settled).items():
-        if name == "dynamic_batch_size":
-            native.dynamic_batch_size = ",".join(map(str, value))
-        elif name in ("dynamic_image_size", "dynamic_dims"):
-            setattr(native, name, ";".join(",".join(map(str, gear)) for gear in value))
-        elif name == "dump" and isinstance(value, str):
-            native.dump_file = value
-        elif name == "dump":
-            native.dump_json = json.dumps(value)
-        elif name not in HostOptions.__annotations__:
-            setattr(native, name, value)
-    return native
+def _key_values(name: str, value: Any) -> list[str]:
+    match name, value:
+        case "dynamic_batch_size", _:
+            return [f"{name}={','.join(map(str, value))}"]
+        case "dynamic_image_size" | "dynamic_dims", _:
+            return [f"{name}={';'.join(','.join(map(str, gear)) for gear in value)}"]
+        case "dump", str():
+            return [f"dump_file={value}"]
+        case "dump", _:
+            return [f"dump_json={json.dumps(value)}"]
+        case _:
+            return [f"{name}={each}" for each in (value if isinstance(value, list) else [value])]
+
+
+def native_options(settled: Options, **more: object) -> _native.SessionOptions:
+    own = {name: value for name, value in {**settled, **more}.items() if name not in HostOptions.__annotations__}
+    return _native.SessionOptions([os.fsencode(text) for item in own.items() for text in _key_values(*item)])

@@ -67,29 +67,22 @@ nb::str CompareToPython(const Session& session, const nb::iterable& samples, con
   return DecodeText(CompareSamples(session, {store, against, reference, rtol, atol, top_k, failure_dir}, samples));
 }
 
-void BindSessionOptions(nb::module_& module) {
-  nb::class_<SessionOptions>(module, "SessionOptions")
-      .def(nb::init<>())
-      .def_rw("prefer", &SessionOptions::prefer)
-      .def_rw("exclude", &SessionOptions::exclude)
-      .def_rw("require", &SessionOptions::require)
-      .def_rw("precision", &SessionOptions::precision)
-      .def_rw("input_shapes", &SessionOptions::input_shapes)
-      .def_rw("optimize", &SessionOptions::optimize)
-      .def_rw("entry", &SessionOptions::entry)
-      .def_rw("dynamic_batch_size", &SessionOptions::dynamic_batch_size)
-      .def_rw("dynamic_image_size", &SessionOptions::dynamic_image_size)
-      .def_rw("dynamic_dims", &SessionOptions::dynamic_dims)
-      .def_rw("recompile", &SessionOptions::recompile)
-      .def_rw("strip", &SessionOptions::strip)
-      .def_rw("fall_back", &SessionOptions::fall_back)
-      // As a path, since it need not be UTF-8.
-      .def_prop_rw(
-          "dump_file", [](const SessionOptions& options) { return Path(options.dump_file); },
-          [](SessionOptions& options, const Path& file) { options.dump_file = file; })
-      .def_rw("dump_json", &SessionOptions::dump_json)
-      .def_rw("check_finite", &SessionOptions::check_finite)
-      .def_rw("profile", &SessionOptions::profile);
+nb::dict OptionTypes() {
+  constexpr std::array kNames{"switch", "count", "text", "names"};  // By MortiseOptionType.
+  nb::dict types;
+  for (size_t i = 0; const MortiseOptionInfo* option = MortiseSessionOptionInfo(i); ++i)
+    types[option->key] = kNames.at(option->type);
+  return types;
+}
+
+// They are bytes, since a path need not be UTF-8.
+void MakeSessionOptions(SessionOptions* options, const nb::list& key_values) {
+  std::vector<std::string> texts;
+  for (const nb::handle item : key_values) {
+    const auto bytes = nb::cast<nb::bytes>(item);
+    texts.emplace_back(bytes.c_str(), bytes.size());
+  }
+  std::construct_at(options)->key_values = std::move(texts);
 }
 
 void Bind(nb::module_& module) {
@@ -103,7 +96,8 @@ void Bind(nb::module_& module) {
   module.attr("version") = MortiseVersion();
   module.def("onnx_opset", MortiseOnnxOpset);
   module.def("view_dlpack", ViewDlpack);
-  BindSessionOptions(module);
+  module.def("option_types", OptionTypes);
+  nb::class_<SessionOptions>(module, "SessionOptions").def("__init__", MakeSessionOptions);
   nb::class_<Session>(module, "Session")
       .def("run", RunSession)
       .def("compare", CompareToPython, "samples"_a, "store"_a, "against"_a, "reference"_a, "rtol"_a.none(),

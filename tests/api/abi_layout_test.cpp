@@ -154,16 +154,23 @@ TEST_CASE("Every struct of the C API keeps its layout") {
   CHECK(Offsets(&MortiseType::struct_size, &MortiseType::data_type, &MortiseType::flags, &MortiseType::rank,
                 &MortiseType::dims) == Sizes{0, 8, 12, 16, 24});
 
-  CHECK(sizeof(MortiseSessionOptions) == 136);
-  CHECK(
-      Offsets(&MortiseSessionOptions::struct_size, &MortiseSessionOptions::prefer, &MortiseSessionOptions::exclude,
-              &MortiseSessionOptions::require, &MortiseSessionOptions::precision, &MortiseSessionOptions::input_shapes,
-              &MortiseSessionOptions::threads, &MortiseSessionOptions::no_optimize, &MortiseSessionOptions::entry,
-              &MortiseSessionOptions::dynamic_batch_size, &MortiseSessionOptions::dynamic_image_size,
-              &MortiseSessionOptions::dynamic_dims, &MortiseSessionOptions::no_recompile, &MortiseSessionOptions::strip,
-              &MortiseSessionOptions::fall_back, &MortiseSessionOptions::dump_file, &MortiseSessionOptions::dump_json,
-              &MortiseSessionOptions::check_finite, &MortiseSessionOptions::profile) ==
-      Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 100, 104, 112, 120, 128, 132});
+  CHECK(sizeof(MortiseSessionOptions) == 144);
+  CHECK(Offsets(&MortiseSessionOptions::struct_size, &MortiseSessionOptions::prefer, &MortiseSessionOptions::exclude,
+                &MortiseSessionOptions::require, &MortiseSessionOptions::precision,
+                &MortiseSessionOptions::input_shapes, &MortiseSessionOptions::threads,
+                &MortiseSessionOptions::no_optimize, &MortiseSessionOptions::entry,
+                &MortiseSessionOptions::dynamic_batch_size, &MortiseSessionOptions::dynamic_image_size,
+                &MortiseSessionOptions::dynamic_dims, &MortiseSessionOptions::no_recompile,
+                &MortiseSessionOptions::strip, &MortiseSessionOptions::fall_back, &MortiseSessionOptions::dump_file,
+                &MortiseSessionOptions::dump_json, &MortiseSessionOptions::check_finite,
+                &MortiseSessionOptions::profile, &MortiseSessionOptions::key_values) ==
+        Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 100, 104, 112, 120, 128, 132, 136});
+
+  CHECK(sizeof(MortiseOptionInfo) == 64);
+  CHECK(Offsets(&MortiseOptionInfo::struct_size, &MortiseOptionInfo::key, &MortiseOptionInfo::type,
+                &MortiseOptionInfo::is_saved, &MortiseOptionInfo::default_value, &MortiseOptionInfo::help,
+                &MortiseOptionInfo::heading, &MortiseOptionInfo::flag,
+                &MortiseOptionInfo::value_name) == Sizes{0, 8, 16, 20, 24, 32, 40, 48, 56});
 
   CHECK(sizeof(MortisePort) == 88);
   CHECK(Offsets(&MortisePort::struct_size, &MortisePort::name, &MortisePort::type, &MortisePort::dim_names,

@@ -100,6 +100,28 @@ TEST_CASE("Eight threads making 10,000 runs of one session at mixed shapes get t
   CHECK(matches == kRuns);
 }
 
+TEST_CASE("Runs go on, and get their results, while another's refusals have the model placed again") {
+  const Host host({.plugin_directories = {TEST_PLUGINS "/counting"}, .store_options = {"counting.refuse=5"}});
+  const std::string model = ModelBytes("g (float[n] x) => (float[n] y) { twice = Add(x, x) y = Neg(twice) }");
+  const Session reference = Session::FromMemory(host, model, {.exclude = {"counting"}});
+  for (int round = 0; round < 20; ++round) {
+    const Session shared = Session::FromMemory(host, model);
+    std::atomic<int> mismatches = 0;
+    std::vector<std::jthread> threads(4);
+    for (int first = 0; first < std::ssize(threads); ++first) {
+      threads[first] = std::jthread([&, first] {
+        for (int size = first + 1; size < 12; ++size) {
+          const std::vector<Tensor> inputs = shared.RandomInputs(StrCat("x:", size), size);
+          mismatches += ResultOf(shared, inputs) != ResultOf(reference, inputs);
+        }
+      });
+    }
+    threads.clear();
+    CHECK(mismatches == 0);
+    CHECK(shared.StatisticsJson().contains("\"compilations\": 2"));
+  }
+}
+
 TEST_CASE("Memory is flat over 2,000 distinct shapes") {
   const SessionOptions options = GENERATE(SessionOptions{}, SessionOptions{.exclude = {"aicore"}});
   const Session session = Session::FromMemory(Host(), ModelBytes(kEveryKindOfPlan), options);

@@ -48,7 +48,7 @@ def test_resnet18_matches_the_cpu(graph, opencl):
 
 @pytest.fixture
 def crossings(graph):
-    """Two stretches on the device around a Softmax, which it lacks. They share a weight, and the first has a view."""
+    """Two segments on the device around a Softmax, which it lacks. They share a weight, and the first has a view."""
     x, w = graph.input((2, 4, 8)), graph.constant((32, 32))
     logits = graph.op("MatMul", graph.op("Flatten", graph.op("Relu", x)), w)
     softmax = graph.op("Softmax", logits)

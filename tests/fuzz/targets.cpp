@@ -9,14 +9,14 @@
 #include "api/handles.hpp"
 #include "api/open.hpp"
 #include "base/memory.hpp"
-#include "diagnostics/dump/config.hpp"
-#include "diagnostics/dump/opened_dump.hpp"
-#include "diagnostics/reports.hpp"
 #include "frontend/input_shapes.hpp"
 #include "frontend/npy.hpp"
 #include "model.pb.h"
 #include "mortise/bytes.hpp"
 #include "scratch_file.hpp"
+#include "tools/dump/config.hpp"
+#include "tools/dump/opened_dump.hpp"
+#include "tools/reports.hpp"
 
 namespace mortise::fuzz {
 namespace {

@@ -1,4 +1,5 @@
 mortise_add_test_plugin(aborts_at_load aborts_at_load.c)
+mortise_add_test_plugin(counting counting.cpp)
 mortise_add_test_plugin(faulty faulty.cpp)
 mortise_add_test_plugin(fragile fragile.cpp)
 mortise_add_test_plugin(scripted scripted.cpp)

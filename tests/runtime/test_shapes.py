@@ -33,7 +33,7 @@ def test_an_input_value_that_decides_a_shape(body):
     assert session.run(x, np.int64([3, 2]))[0].shape == (3, 2)
 
 
-def test_shape_arithmetic_launches_nothing_and_ends_no_stretch():
+def test_shape_arithmetic_launches_nothing_and_ends_no_segment():
     model = parse_model("""g (float[a, b] x) => (float[n] y, int64[1] size) {
         shape = Shape(x)
         size = ReduceProd(shape)

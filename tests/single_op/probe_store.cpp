@@ -51,6 +51,9 @@ std::vector<Op> Ops() {
       Op("SoftmaxV2", CheckFloat32, CopyBytes),
   };
   for (Op& op : ops) op.Domain("ascend").AllAttributes();
+  ops.push_back(Op("QuickGelu", RefuseWithAttributes, CopyBytes).Domain("com.microsoft").AllAttributes());
+  ops.push_back(Op("Gelu", CheckFloat32, CopyBytes).Domain("com.microsoft"));
+  ops.push_back(Op("Binarizer", RefuseWithAttributes, CopyBytes).Domain("ai.onnx.ml").AllAttributes());
   return ops;
 }
 

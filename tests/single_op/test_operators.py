@@ -218,7 +218,7 @@ def test_operator(op, inputs, outputs, attrs):
 
 
 def test_every_operator_has_a_case_and_is_documented():
-    table = (ROOT / "host/frontend/single_op/operators/prototypes.cpp").read_text()
+    table = (ROOT / "host/ops/ascend/prototypes.cpp").read_text()
     operators = set(re.findall(r'^ +\{"(\w+)",', table, re.MULTILINE))
     assert operators == {param.values[0] for param in CASES}
     assert operators <= set(re.findall(r"\w+", (ROOT / "docs/single-op.md").read_text()))

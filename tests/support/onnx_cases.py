@@ -22,7 +22,9 @@ ROUNDED_AT_EACH_STEP = "test_attention_4d_causal_fp16_expanded"
 # Its expected output is wrong in the package. docs/onnx.md says how, and test_corners.py has the right answer.
 MISCOMPUTED = "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
 # docs/onnx.md gives the reasons.
-REFUSED = re.compile(r"test_(image_decoder|ai_onnx_ml|adagrad|adam|momentum|nesterov_momentum|gradient_of)")
+REFUSED = re.compile(
+    r"test_(image_decoder|ai_onnx_ml(?!_binarizer)|adagrad|adam|momentum|nesterov_momentum|gradient_of)"
+)
 # Later opsets gave these a meaning that the checker cannot tell from the older one.
 NEW_MEANING = re.compile(r"_mean(_|$)(?<!reduce_mean_)|hammingwindow|mod_.*fmod_0|mod_float_edge")
 

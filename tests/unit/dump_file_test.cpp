@@ -1,4 +1,4 @@
-#include "diagnostics/dump/dump_file.hpp"
+#include "tools/dump/dump_file.hpp"
 
 #include <boost/algorithm/hex.hpp>
 #include <catch2/catch_test_macros.hpp>

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/limits.hpp"
-#include "frontend/single_op/names.hpp"
+#include "graph/ge_names.hpp"
 
 namespace mortise::host {
 namespace {

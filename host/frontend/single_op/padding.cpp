@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "frontend/single_op/formats.hpp"
-#include "frontend/single_op/operators/prototypes.hpp"
+#include "ops/ascend/formats.hpp"
+#include "ops/ascend/prototypes.hpp"
 
 namespace mortise::host {
 namespace {

@@ -1,22 +1,21 @@
 #include "frontend/single_op/single_op_model.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "base/error.hpp"
 #include "frontend/onnx_file.hpp"
-#include "frontend/single_op/operators/prototypes.hpp"
 #include "frontend/single_op/steps.hpp"
 #include "graph/onnx/protos.hpp"
+#include "ops/ascend/prototypes.hpp"
 
 namespace mortise::host {
 namespace {
 
 // The declaration decides the type. It must agree with the shape, but [1] and a scalar stand for each other.
-ascend::Wire FitToDeclaration(const SingleOpBuildParam& step, const SingleOpTensorDesc& output, ascend::Wire result) {
+Wire FitToDeclaration(const SingleOpBuildParam& step, const SingleOpTensorDesc& output, Wire result) {
   const auto may_be_scalar = [](const std::optional<Shape>& shape) { return !shape || shape->empty(); };
   if (output.shape == Shape{1} && may_be_scalar(result.type.shape)) {
-    result = ascend::Op("Reshape", {result, ascend::Sizes(-1).wire()});
+    result = Op("Reshape", {result, ascend::Sizes(-1).wire()});
   } else if (output.shape == Shape() && result.type.shape == Shape{1}) {
     result = ascend::Reshaped(result, {});
   } else if (!ascend::MayBeEqual(output.shape, result.type.shape)) {
@@ -28,15 +27,15 @@ ascend::Wire FitToDeclaration(const SingleOpBuildParam& step, const SingleOpTens
            "' is declared with ", is_origin ? "origin " : "", "shape ", *output.shape, ", but ", step.op, " of ",
            Join(step.inputs, ", ", describe), " has shape ", *result.type.shape);
   }
-  return ascend::CastTo(result, output.data_type);
+  return CastTo(result, output.data_type);
 }
 
 onnx::FunctionProto Decompose(const ascend::Prototype& prototype, const SingleOpBuildParam& step) {
-  ascend::Body body;
+  Body body;
   ascend::Call call{step, body};
   for (const SingleOpTensorDesc& input : step.inputs)
     call.inputs.push_back(body.AddInput(input.type(), input.constant));
-  const ascend::Wires results = prototype.decompose(call);
+  const Wires results = prototype.decompose(call);
   for (size_t i = 0; i < results.size(); ++i) body.AddOutput(FitToDeclaration(step, step.outputs[i], results[i]));
   return body.function();
 }
@@ -48,8 +47,7 @@ void Declare(const SingleOpTensorDesc& desc, onnx::ValueInfoProto& info) {
 
 void WarnOfOtherAttrs(const ascend::Prototype& prototype, const SingleOpBuildParam& step, const Log& log) {
   std::vector<std::string_view> known;
-  for (const auto word : std::views::split(prototype.attributes, ' '))
-    known.emplace_back(word.begin(), std::ranges::find(word, ':'));
+  for (const ascend::AttributeSpec& spec : AttributesOf(prototype)) known.push_back(spec.name);
   for (const SingleOpAttr& attr : step.attrs) {
     if (std::ranges::contains(known, attr.name)) continue;
     log.Warn(Describe(step), ": attribute '", attr.name,
@@ -75,8 +73,7 @@ void AddStep(SingleOpBuildParam step, onnx::ModelProto& model, const Log& log) {
     node.add_output(output.name);
     Declare(output, *graph.add_value_info());
   }
-  for (const Attribute& attribute : NodeAttributes(step.attrs))
-    ascend::WriteAttribute(attribute, *node.add_attribute());
+  for (const Attribute& attribute : NodeAttributes(step.attrs)) *node.add_attribute() = ToProto(attribute);
 
   if (prototype == nullptr) return;
   try {
@@ -95,7 +92,7 @@ onnx::ModelProto EmptyModel(const std::string& name) {
   constexpr int kFirstWithOverloads = 10;
   onnx::ModelProto model;
   model.set_ir_version(kFirstWithOverloads);
-  model.add_opset_import()->set_version(ascend::kOpset);
+  model.add_opset_import()->set_version(kDecompositionOpset);
   onnx::OperatorSetIdProto& own = *model.add_opset_import();
   own.set_domain(kAscendDomain);
   own.set_version(1);
@@ -144,16 +141,6 @@ Model MakeSingleOpModel(const SingleOpBuildParam& entry, const Log& log) {
   Model model = LoadOnnxBytes(SingleOpToOnnx(entry, log));
   DescribeSingleOpPorts(entry, model);
   return model;
-}
-
-Model LoadSingleOpFile(const std::filesystem::path& path, size_t entry, const Log& log) {
-  const std::vector<SingleOpBuildParam> entries = ParseSingleOpFile(path, log);
-  const auto load = [&] {
-    if (entry < entries.size()) return MakeSingleOpModel(entries[entry], log);
-    Reject("it has no entry ", entry, "; it has ",
-           Join(entries, ", ", [](const auto& other) { return Describe(other); }));
-  };
-  return WithContext([&] { return path.string(); }, load);
 }
 
 }  // namespace mortise::host

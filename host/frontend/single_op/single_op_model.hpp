@@ -9,21 +9,14 @@
 #include <vector>
 
 #include "frontend/single_op/parser.hpp"
+#include "ops/domains.hpp"
 
 namespace mortise::host {
-
-inline constexpr const char* kAscendDomain = "ascend";
-
-// Checks the entry against the operator's prototype, if it has one. In the result every operand that is present has a
-// name of its own, and the attributes that were left out have their defaults. Completing twice changes nothing.
-SingleOpBuildParam CompleteSingleOp(SingleOpBuildParam entry);
 
 // The attributes of a completed entry as its decomposition and the stores get them. Those that give an output's type
 // have the declared one, and those of a window are in the order of the image, which data_format then names. Throws if
 // an attribute contradicts the tensors.
 std::vector<SingleOpAttr> AttrsForStores(SingleOpBuildParam entry);
-// The same in the ABI's terms.
-std::vector<Attribute> NodeAttributes(const std::vector<SingleOpAttr>& attrs);
 
 // A serialized ONNX model, whose inputs are those that are neither absent nor constant. Throws if the entry contradicts
 // itself. It warns of a form of the operator that has no decomposition, and leaves that to the stores.
@@ -34,7 +27,5 @@ void DescribeSingleOpPorts(const SingleOpBuildParam& entry, Model& model);
 
 // Both steps, and the import between them.
 Model MakeSingleOpModel(const SingleOpBuildParam& entry, const Log& log);
-
-Model LoadSingleOpFile(const std::filesystem::path& path, size_t entry, const Log& log);
 
 }  // namespace mortise::host

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "frontend/single_op/formats.hpp"
-#include "frontend/single_op/operators/prototypes.hpp"
 #include "frontend/single_op/padding.hpp"
 #include "frontend/single_op/single_op_model.hpp"
+#include "ops/ascend/formats.hpp"
+#include "ops/ascend/prototypes.hpp"
 
 namespace mortise::host {
 namespace {

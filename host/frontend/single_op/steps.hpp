@@ -8,9 +8,6 @@
 
 namespace mortise::host {
 
-// Ends the name of a tensor in its origin layout.
-inline constexpr std::string_view kOriginSuffix = ":origin";
-
 // `entry` is completed, and so are the steps. They are in running order, and joined by the names of their operands.
 // Throws if the padding of an input would count as data.
 std::vector<SingleOpBuildParam> SplitIntoSteps(const SingleOpBuildParam& entry);

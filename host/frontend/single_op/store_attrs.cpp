@@ -4,8 +4,8 @@
 #include <array>
 
 #include "base/error.hpp"
-#include "frontend/single_op/formats.hpp"
 #include "frontend/single_op/single_op_model.hpp"
+#include "ops/ascend/formats.hpp"
 
 namespace mortise::host {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "frontend/single_op/formats.hpp"
-#include "frontend/single_op/numbers.hpp"
+#include "graph/elements.hpp"
+#include "ops/ascend/formats.hpp"
 
 namespace mortise::host {
 namespace {

@@ -6,7 +6,7 @@
 
 namespace mortise::host {
 
-void EmbedExternalData(onnx::AttributeProto& attribute, const DataSource& source);
-void EmbedExternalData(onnx::FunctionProto& function, const DataSource& source);
+void EmbedExternalData(onnx::AttributeProto& attribute, DataSource source);
+void EmbedExternalData(onnx::FunctionProto& function, DataSource source);
 
 }  // namespace mortise::host

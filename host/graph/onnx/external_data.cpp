@@ -64,14 +64,14 @@ fs::path ResolveExternal(const fs::path& model, const std::string& location) {
   if (!IsInside(file, folder) && !IsInside(file, HomeOf(fs::absolute(model)).parent_path())) {
     Reject("it lies outside the model's folder");
   }
-  // Reading a pipe may never end.
+  // Even opening a device can do harm.
   if (!fs::is_regular_file(file)) Reject("it is not a regular file");
   return file;
 }
 
 }  // namespace
 
-Tensor ReadExternalData(const onnx::TensorProto& proto, const ValueType& type, const fs::path& model) {
+Tensor ExternalData::Read(const onnx::TensorProto& proto, const ValueType& type) {
   const size_t size = CheckedByteSize(type.data_type, *type.shape);
   std::string location;
   uint64_t offset = 0;
@@ -82,16 +82,22 @@ Tensor ReadExternalData(const onnx::TensorProto& proto, const ValueType& type, c
       Reject("its external length is ", entry.value(), " bytes; ", ToString(type), " needs ", size);
     }
   }
-  return WithContext([&] { return StrCat("external data '", location, "'"); },
-                     [&] {
-                       const fs::path file = ResolveExternal(model, location);
-                       if (const uint64_t has = fs::file_size(file); offset > has || size > has - offset) {
-                         Reject("it has ", has, " bytes; wanted ", size, " from offset ", offset);
-                       }
-                       Tensor tensor = Tensor::Allocate(type.data_type, *type.shape);
-                       ReadFileRange(file, offset, size, tensor.data.get());
-                       return tensor;
-                     });
+  const auto read = [&] {
+    constexpr size_t kMostDescriptors = 8;
+    if (!files_.contains(location)) files_.try_emplace(location, ResolveExternal(model_, location));
+    HeldFile& file = files_.at(location);
+    // Before the allocation, which a false size would make enormous.
+    file.CheckRange(offset, size);
+    Tensor tensor = Tensor::Allocate(type.data_type, *type.shape);
+    file.Read(offset, {static_cast<char*>(tensor.data.get()), size});
+    if (files_.size() > kMostDescriptors) file.CloseDescriptor();
+    return tensor;
+  };
+  return WithContext([&] { return StrCat("external data '", location, "'"); }, read);
+}
+
+void ExternalData::CloseDescriptors() {
+  for (auto& [location, file] : files_) file.CloseDescriptor();
 }
 
 }  // namespace mortise::host

@@ -2,13 +2,28 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <string>
 
+#include "base/held_file.hpp"
 #include "graph/onnx/namespace.hpp"
 #include "graph/tensor.hpp"
 
 namespace mortise::host {
 
-// A model may come from anyone, so this refuses to read a file that does not belong to the one at `model`.
-Tensor ReadExternalData(const onnx::TensorProto& proto, const ValueType& type, const std::filesystem::path& model);
+// A model may come from anyone, so this refuses to read a file that does not belong to it. Each file is opened once and
+// then held, so reading a tensor again gives the same bytes or an error. One thread at a time may use it.
+class ExternalData {
+ public:
+  explicit ExternalData(std::filesystem::path model) : model_(std::move(model)) {}
+
+  Tensor Read(const onnx::TensorProto& proto, const ValueType& type);
+  // As in HeldFile.
+  void CloseDescriptors();
+
+ private:
+  std::filesystem::path model_;
+  std::map<std::string, HeldFile> files_;  // By their locations as the model has them.
+};
 
 }  // namespace mortise::host

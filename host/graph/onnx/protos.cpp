@@ -46,7 +46,7 @@ Tensor StringTensor(Shape shape, const Strings& strings) {
   return Tensor::FromBytes({DataType::kString, std::move(shape)}, PackStrings(strings));
 }
 
-std::optional<Tensor> AttributeValue(const onnx::AttributeProto& proto, const DataSource& source) {
+std::optional<Tensor> AttributeValue(const onnx::AttributeProto& proto, DataSource source) {
   switch (proto.type()) {
     case onnx::AttributeProto::FLOAT:
       return Tensor::Scalar(DataType::kFloat32, proto.f());
@@ -110,17 +110,17 @@ onnx::TypeProto ToProto(const ValueType& type) {
   return proto;
 }
 
-Tensor TakeTensor(onnx::TensorProto& proto, const DataSource& source) {
+Tensor TakeTensor(onnx::TensorProto& proto, DataSource source) {
   const ValueType type{static_cast<DataType>(proto.data_type()), Shape(proto.dims().begin(), proto.dims().end())};
   if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
-    if (!source) Reject("its data is in another file, which only a model loaded from a path can have");
-    return ReadExternalData(proto, type, *source);
+    if (source == nullptr) Reject("its data is in another file, which only a model loaded from a path can have");
+    return source->Read(proto, type);
   }
   const bool is_raw = proto.has_raw_data() && type.data_type != DataType::kString;
   return Tensor::FromBytes(type, is_raw ? std::move(*proto.mutable_raw_data()) : TypedBytes(proto, type));
 }
 
-Tensor TakeTensor(onnx::SparseTensorProto& proto, const DataSource& source) {
+Tensor TakeTensor(onnx::SparseTensorProto& proto, DataSource source) {
   const Tensor values = TakeTensor(*proto.mutable_values(), source);
   const Tensor indices = TakeTensor(*proto.mutable_indices(), source);
   const Shape shape(proto.dims().begin(), proto.dims().end());
@@ -156,11 +156,41 @@ onnx::TensorProto ToProto(const Tensor& tensor) {
   return proto;
 }
 
-std::optional<Attribute> FromProto(const onnx::AttributeProto& proto, const DataSource& source) {
+std::optional<Attribute> FromProto(const onnx::AttributeProto& proto, DataSource source) {
   std::optional<Tensor> value = AttributeValue(proto, source);
   if (!value) return std::nullopt;
   const auto type = proto.has_sparse_tensor() ? onnx::AttributeProto::TENSOR : proto.type();
   return Attribute{proto.name(), static_cast<MortiseAttributeType>(type), *std::move(value)};
+}
+
+onnx::AttributeProto ToProto(const Attribute& attribute) {
+  onnx::AttributeProto proto;
+  const Tensor& value = attribute.value;
+  proto.set_name(attribute.name);
+  proto.set_type(static_cast<onnx::AttributeProto::AttributeType>(attribute.type));
+  switch (attribute.type) {
+    case MORTISE_ATTRIBUTE_INT:
+      proto.set_i(value.elements<int64_t>()[0]);
+      break;
+    case MORTISE_ATTRIBUTE_FLOAT:
+      proto.set_f(value.elements<float>()[0]);
+      break;
+    case MORTISE_ATTRIBUTE_STRING:
+      proto.set_s(UnpackStrings(value.bytes(), 1)[0]);
+      break;
+    case MORTISE_ATTRIBUTE_INTS:
+      proto.mutable_ints()->Assign(value.elements<int64_t>().begin(), value.elements<int64_t>().end());
+      break;
+    case MORTISE_ATTRIBUTE_FLOATS:
+      proto.mutable_floats()->Assign(value.elements<float>().begin(), value.elements<float>().end());
+      break;
+    case MORTISE_ATTRIBUTE_STRINGS:
+      for (const std::string_view text : UnpackStrings(value.bytes(), value.size())) proto.add_strings(text);
+      break;
+    case MORTISE_ATTRIBUTE_TENSOR:
+      *proto.mutable_t() = ToProto(value);
+  }
+  return proto;
 }
 
 }  // namespace mortise::host

@@ -1,7 +1,6 @@
 // ONNX's messages for types and values, to and from ours.
 #pragma once
 
-#include <filesystem>
 #include <optional>
 
 #include "graph/graph.hpp"
@@ -13,15 +12,17 @@ namespace mortise::host {
 ValueType FromProto(const onnx::TypeProto& proto);
 onnx::TypeProto ToProto(const ValueType& type);
 
-// The model file that external data lies beside. Absent if there is none.
-using DataSource = std::optional<std::filesystem::path>;
+class ExternalData;
+// Null for a model that does not come from a file.
+using DataSource = ExternalData*;
 
 // Moves the data out of the message where it can, so that weights are not held twice.
-Tensor TakeTensor(onnx::TensorProto& proto, const DataSource& source);
-Tensor TakeTensor(onnx::SparseTensorProto& proto, const DataSource& source);
+Tensor TakeTensor(onnx::TensorProto& proto, DataSource source);
+Tensor TakeTensor(onnx::SparseTensorProto& proto, DataSource source);
 onnx::TensorProto ToProto(const Tensor& tensor);
 
 // Absent for graphs, types and lists of tensors, which no store receives.
-std::optional<Attribute> FromProto(const onnx::AttributeProto& proto, const DataSource& source);
+std::optional<Attribute> FromProto(const onnx::AttributeProto& proto, DataSource source);
+onnx::AttributeProto ToProto(const Attribute& attribute);
 
 }  // namespace mortise::host

@@ -21,24 +21,18 @@ bool WasMiscompiledAtFirst(const proto::ModelDef& model) {
   return std::ranges::any_of(model.origins(), is_corrected) || std::ranges::any_of(model.values(), is_narrow);
 }
 
-proto::SettingsDef SaveSettings(const Settings& settings) {
-  proto::SettingsDef message;
-  message.mutable_prefer()->Assign(settings.prefer.begin(), settings.prefer.end());
-  message.mutable_exclude()->Assign(settings.exclude.begin(), settings.exclude.end());
-  message.mutable_require()->Assign(settings.require.begin(), settings.require.end());
-  message.set_precision(settings.precision);
-  message.set_threads(settings.threads);
-  message.set_optimize(settings.optimize);
-  return message;
-}
-
-Settings RestoreSettings(const proto::SettingsDef& message) {
-  return {{message.prefer().begin(), message.prefer().end()},
-          {message.exclude().begin(), message.exclude().end()},
-          {message.require().begin(), message.require().end()},
-          message.precision(),
-          message.threads(),
-          message.optimize()};
+Options RestoreOptions(const proto::SettingsDef& message) {
+  Options options;
+  for (const std::string& key_value : message.key_values()) options.Set(key_value);
+  // Every later file has the number of threads there.
+  if (!message.key_values().empty()) return options;
+  options.names("prefer").assign_range(message.prefer());
+  options.names("exclude").assign_range(message.exclude());
+  options.names("require").assign_range(message.require());
+  options.text("precision") = message.precision();
+  options.count("threads") = message.threads();
+  options.is_on("optimize") = message.optimize();
+  return options;
 }
 
 proto::VariantDef SaveVariant(const CompiledModel& compiled, ContainerWriter& file) {
@@ -65,7 +59,8 @@ void WriteCompiledFile(const std::filesystem::path& path, const FileContents& co
   proto::ModelFile& description = file.description();
   description.set_compiler_revision(kCompilerRevision);
   SaveDesc(contents.desc, description);
-  *description.mutable_settings() = SaveSettings(contents.settings);
+  for (const std::string& key_value : contents.options.SavedKeyValues())
+    description.mutable_settings()->add_key_values(key_value);
   for (const OperatorFact& fact : contents.single_op) *description.add_single_op() = ToMessage(fact);
   // What runs comes first, so that it lies together.
   for (const CompiledModel* variant : contents.variants) *description.add_variants() = SaveVariant(*variant, file);
@@ -73,13 +68,13 @@ void WriteCompiledFile(const std::filesystem::path& path, const FileContents& co
   WithContext([&] { return path.native(); }, [&] { file.Write(path); });
 }
 
-CompiledFile::CompiledFile(const std::filesystem::path& path) : name_(path) {
+CompiledFile::CompiledFile(const std::filesystem::path& path, const Options& asked) : name_(path) {
   const auto open = [&] {
-    container_ = std::make_unique<ContainerReader>(path);
+    container_ = std::make_unique<ContainerReader>(path, asked.is_on("map_file"));
     const proto::ModelFile& description = container_->description();
     desc_ = RestoreDesc(description);
     CheckSound(desc_);
-    settings_ = RestoreSettings(description.settings());
+    options_ = RestoreOptions(description.settings());
     if (std::cmp_not_equal(description.variants_size(), std::max<size_t>(desc_.gears.size(), 1))) {
       Reject("its description is damaged");
     }
@@ -88,6 +83,8 @@ CompiledFile::CompiledFile(const std::filesystem::path& path) : name_(path) {
 }
 
 CompiledFile::~CompiledFile() = default;
+
+void CompiledFile::CloseDescriptor() { container_->CloseDescriptor(); }
 
 OperatorFacts CompiledFile::single_op() const {
   OperatorFacts facts;

@@ -11,7 +11,7 @@
 #include "compiler/compile.hpp"
 #include "graph/model_io.hpp"
 #include "graph/operator_facts.hpp"
-#include "runtime/settings.hpp"
+#include "runtime/options.hpp"
 
 namespace mortise::host {
 
@@ -21,7 +21,7 @@ inline constexpr std::string_view kCompiledFileMagic = "\x89MTM\r\n\x1a\n";
 
 struct FileContents {
   const ModelDesc& desc;
-  const Settings& settings;
+  const Options& options;
   const Model* source;                             // Null to strip it.
   std::span<const CompiledModel* const> variants;  // Compiled with Recording::kOn, and planned.
   const OperatorFacts& single_op;
@@ -30,15 +30,18 @@ struct FileContents {
 // The same contents give the same bytes. It leaves either the whole file or what was there before.
 void WriteCompiledFile(const std::filesystem::path& path, const FileContents& contents);
 
-// Every error names the file. One thread at a time may use it.
+// Every error names the file. Any thread may use it.
 class CompiledFile {
  public:
-  explicit CompiledFile(const std::filesystem::path& path);
+  explicit CompiledFile(const std::filesystem::path& path, const Options& asked = {});
   ~CompiledFile();
+
+  // As in HeldFile.
+  void CloseDescriptor();
 
   const std::string& name() const { return name_; }
   const ModelDesc& desc() const { return desc_; }
-  const Settings& settings() const { return settings_; }
+  const Options& options() const { return options_; }
   // Empty unless it came from a single-op file.
   OperatorFacts single_op() const;
   // False if the ranges of its outputs were only estimated, and may not hold.
@@ -58,7 +61,7 @@ class CompiledFile {
   std::string name_;
   std::unique_ptr<ContainerReader> container_;
   ModelDesc desc_;
-  Settings settings_;
+  Options options_;
 };
 
 }  // namespace mortise::host

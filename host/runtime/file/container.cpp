@@ -1,9 +1,5 @@
 #include "runtime/file/container.hpp"
 
-#include <xxhash.h>
-
-#include <cstring>
-
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/memory.hpp"
@@ -24,15 +20,11 @@ struct FileHeader {
   uint64_t description_checksum;
 };
 
-uint64_t Checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
-
-std::string_view BytesAt(const std::shared_ptr<void>& data, size_t size) {
-  return {static_cast<const char*>(data.get()), size};
-}
+std::string_view BytesAt(const Buffer& data, size_t size) { return {static_cast<const char*>(data.get()), size}; }
 
 }  // namespace
 
-proto::Blob ContainerWriter::Add(const std::shared_ptr<void>& data, size_t size) {
+proto::Blob ContainerWriter::Add(const Buffer& data, size_t size) {
   proto::Blob blob;
   blob.set_size(size);
   if (!data) return blob;
@@ -74,49 +66,64 @@ void ContainerWriter::Write(const std::filesystem::path& path) const {
   WriteFile(path, parts);
 }
 
-ContainerReader::ContainerReader(const std::filesystem::path& path) {
-  const MappedFile file = MapFile(path);
-  mapping_ = file.data;
-  const std::string_view bytes = BytesAt(file.data, file.size);
-  if (!kCompiledFileMagic.starts_with(bytes.substr(0, kCompiledFileMagic.size()))) Reject("it is not a compiled model");
-  if (bytes.size() < sizeof(FileHeader)) Reject("it is cut short, inside its header");
+ContainerReader::ContainerReader(const std::filesystem::path& path, bool maps) : file_(path) {
+  const uint64_t size = file_.size();
+  if (size == 0) Reject("it is empty");
   FileHeader header{};
-  std::memcpy(&header, bytes.data(), sizeof header);
+  file_.ReadUnchecked(0, {reinterpret_cast<char*>(&header), std::min<uint64_t>(size, sizeof header)});
+  if (!kCompiledFileMagic.starts_with(std::string_view(header.magic).substr(0, size)))
+    Reject("it is not a compiled model");
+  if (size < sizeof header) Reject("it is cut short, inside its header");
   if (header.version != kFormatVersion) {
     Reject("it has version ", header.version, " of the .mtm format; this release reads version ", kFormatVersion);
   }
-  const std::string_view description = bytes.substr(sizeof header, header.description_size);
-  if (description.size() < header.description_size) Reject("it is cut short, inside its description");
+  if (size - sizeof header < header.description_size) Reject("it is cut short, inside its description");
+  if (header.description_size > kMaxMessageBytes) Reject("its description is damaged");
+  std::string description(header.description_size, '\0');
+  file_.ReadUnchecked(sizeof header, description);
   if (Checksum(description) != header.description_checksum || !description_.ParseFromString(description)) {
     Reject("its description is damaged");
   }
-  sections_ = bytes.substr(std::min(AlignUp(sizeof header + description.size(), kAlignment), bytes.size()));
+  sections_start_ = std::min(AlignUp(sizeof header + description.size(), kAlignment), size);
+  const uint64_t room = size - sections_start_;
   for (const proto::Section& section : description_.sections()) {
-    if (section.offset() % kAlignment != 0 || section.offset() > sections_.size() ||
-        section.size() > sections_.size() - section.offset()) {
-      Reject("it is cut short: it has ", bytes.size(), " bytes, and a section ends beyond them");
+    if (section.offset() % kAlignment != 0 || section.offset() > room || section.size() > room - section.offset()) {
+      Reject("it is cut short: it has ", size, " bytes, and a section ends beyond them");
     }
   }
-  is_checked_.resize(description_.sections_size());
+  sections_.resize(description_.sections_size());
+  if (maps) mapping_ = file_.Map();
 }
 
-std::shared_ptr<void> ContainerReader::Get(const proto::Blob& blob) {
+std::shared_ptr<void> ContainerReader::Read(const proto::Section& section) {
+  const uint64_t offset = sections_start_ + section.offset();
+  if (mapping_) return {mapping_, static_cast<char*>(mapping_.get()) + offset};
+  std::shared_ptr<void> data = AllocateShared(section.size());
+  file_.ReadUnchecked(offset, {static_cast<char*>(data.get()), section.size()});
+  return data;
+}
+
+Buffer ContainerReader::Get(const proto::Blob& blob) {
   if (blob.has_inline_bytes() && blob.inline_bytes().size() == blob.size()) {
-    std::shared_ptr<void> copy = AllocateShared(blob.size());
+    Buffer copy = Buffer::Allocate(blob.size());
     blob.inline_bytes().copy(static_cast<char*>(copy.get()), blob.size());
     return copy;
   }
-  if (blob.content_case() == proto::Blob::CONTENT_NOT_SET) return nullptr;
+  if (blob.content_case() == proto::Blob::CONTENT_NOT_SET) return {};
   const auto index = static_cast<int>(blob.section());
-  if (!blob.has_section() || blob.section() >= is_checked_.size() ||
-      description_.sections(index).size() != blob.size()) {
+  if (!blob.has_section() || blob.section() >= sections_.size() || description_.sections(index).size() != blob.size()) {
     Reject("its description is damaged");
   }
-  const proto::Section& section = description_.sections(index);
-  const std::string_view bytes = sections_.substr(section.offset(), section.size());
-  if (!is_checked_[index] && Checksum(bytes) != section.checksum()) Reject("section ", index, " is damaged");
-  is_checked_[index] = true;
-  return {mapping_, const_cast<char*>(bytes.data())};  // NOLINT(bugprone-suspicious-stringview-data-usage)
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<void> data = sections_[index].lock();
+  if (!data) {
+    const proto::Section& section = description_.sections(index);
+    data = Read(section);
+    if (Checksum({static_cast<const char*>(data.get()), section.size()}) != section.checksum())
+      Reject("section ", index, " is damaged, or has been written to since the file was opened");
+    sections_[index] = data;
+  }
+  return {std::move(data), blob.size()};
 }
 
 }  // namespace mortise::host

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "graph/narrow.hpp"
-#include "graph/onnx/saved_operator.hpp"
+#include "ops/saved_operator.hpp"
 #include "runtime/file/messages.hpp"
 
 namespace mortise::host {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "graph/onnx/operators.hpp"
+#include "ops/operators.hpp"
 
 namespace mortise::host {
 namespace {
@@ -29,9 +29,10 @@ class FlowChecker {
 
  private:
   void CheckPlace(const Node& node) const {
-    const bool is_right = stage_ == Stage::kImported ? node.store == kUnplaced && !node.is_group() && node.parts.empty()
-                          : node.is_control_flow()   ? node.store == kHostStore
-                                                     : node.store >= 0;
+    const bool may_be_on_host = node.op->traits.host_op != HostOp::kNone;
+    const bool is_placed = node.store == kHostStore ? may_be_on_host : node.store >= 0 && !node.is_control_flow();
+    const bool is_untouched = node.store == kUnplaced && !node.is_group() && node.parts.empty();
+    const bool is_right = stage_ == Stage::kImported ? is_untouched : is_placed;
     if (!is_right) RejectDamaged("node '", node.name, "' is in the wrong place");
   }
 
@@ -52,7 +53,7 @@ class FlowChecker {
   }
 
   void CheckTypesAreKnown(const Node& node) const {
-    if (node.store < 0) return;
+    if (node.store == kUnplaced || node.is_control_flow()) return;
     for (const ValueId id : std::array{std::span(node.inputs), std::span(node.outputs)} | std::views::join) {
       if (id != kAbsent && !model_[id].type.is_known()) RejectDamaged("'", model_[id].name, "' has no type");
     }

@@ -116,7 +116,33 @@ typedef struct MortiseSessionOptions {
   const char* dump_json;          /* its text. */
   int32_t check_finite;           /* A run fails at the first node that makes a NaN or an infinity. */
   int32_t profile;                /* Keeps times for MortiseSessionProfile. */
+  /* Since 1.1. Any option as "KEY=VALUE", such as "map_file=true". These are applied in order, after the fields. */
+  const char* const* key_values;
 } MortiseSessionOptions;
+
+enum MortiseOptionType {
+  MORTISE_OPTION_SWITCH = 0, /* "true" or "false", or "1" or "0". */
+  MORTISE_OPTION_COUNT = 1,  /* In decimal. */
+  MORTISE_OPTION_TEXT = 2,
+  MORTISE_OPTION_NAMES = 3 /* Each KEY=VALUE adds one name. */
+};
+
+typedef struct MortiseOptionInfo {
+  size_t struct_size;
+  const char* key;
+  int32_t type;
+  int32_t is_saved;          /* Whether a compiled model remembers it. */
+  const char* default_value; /* "" is false, 0, no text or no names. */
+  const char* help;
+  /* For command lines. Each may be NULL: a heading if it gets no flag of its own, and a flag if that follows the key.
+   */
+  const char* heading;
+  const char* flag;
+  const char* value_name;
+} MortiseOptionInfo;
+
+/* Since 1.1. The options that key_values takes, counted from 0, and then NULL. They live as long as the library. */
+MORTISE_EXPORT const MortiseOptionInfo* MortiseSessionOptionInfo(size_t position);
 
 /* An input or output of a model. */
 typedef struct MortisePort {
@@ -169,7 +195,8 @@ MORTISE_EXPORT void MortiseModelDescRelease(const MortiseModelDesc* desc);
 MORTISE_EXPORT MortiseStatus* MortiseCompile(const MortiseHost* host, const char* model_path,
                                              const MortiseSessionOptions* options, const char* output_path);
 
-/* The file is read again if a store gives back a node that it took, so leave it in place while the session lives. */
+/* The session holds its files, so they may be deleted or have others renamed over them. If one is written to, the
+ * session keeps its results, but a run that needs the model compiled again fails. */
 MORTISE_EXPORT MortiseStatus* MortiseSessionCreate(const MortiseHost* host, const char* model_path,
                                                    const MortiseSessionOptions* options, MortiseSession** session);
 /* Only ONNX, with no external data. */

@@ -198,6 +198,7 @@ struct SessionOptions {
   std::string dump_json;
   bool check_finite = false;
   bool profile = false;
+  std::vector<std::string> key_values;  // Any option as "KEY=VALUE". These are applied after the fields.
 };
 
 struct RunOptions {
@@ -214,6 +215,7 @@ class PlainOptions {
       : prefer_(CStrings(options.prefer)),
         exclude_(CStrings(options.exclude)),
         require_(CStrings(options.require)),
+        key_values_(CStrings(options.key_values)),
         plain_{sizeof plain_,
                prefer_.data(),
                exclude_.data(),
@@ -232,7 +234,8 @@ class PlainOptions {
                options.dump_file.c_str(),
                options.dump_json.c_str(),
                options.check_finite ? 1 : 0,
-               options.profile ? 1 : 0} {}
+               options.profile ? 1 : 0,
+               key_values_.data()} {}
 
   const MortiseSessionOptions* get() const { return &plain_; }
 
@@ -240,6 +243,7 @@ class PlainOptions {
   std::vector<const char*> prefer_;
   std::vector<const char*> exclude_;
   std::vector<const char*> require_;
+  std::vector<const char*> key_values_;
   MortiseSessionOptions plain_;
 };
 

@@ -1,0 +1,50 @@
+// The plugins that a host has found, as JSON. docs/api.md gives the keys, which only ever grow.
+#include "api/handles.hpp"
+#include "base/json.hpp"
+#include "registry/registry.hpp"
+
+namespace mortise::host {
+namespace {
+
+Json StoreJson(const Store& store) {
+  Json ops = Json::array();
+  for (const auto& [type, op] : store.ops()) {
+    ops.push_back(
+        {{"domain", op.domain},
+         {"type", type},
+         {"min_version", op.min_version},
+         {"max_version", op.max_version == std::numeric_limits<int32_t>::max() ? Json() : Json(op.max_version)},
+         {"cost", op.cost}});
+  }
+  return {{"name", store.name()},
+          {"version", store.version()},
+          {"reference", store.is_reference()},
+          {"devices", store.devices()},
+          {"ops", std::move(ops)}};
+}
+
+std::string PluginsReport(const Registry& registry) {
+  Json plugins = Json::array();
+  for (const Candidate& candidate : registry.candidates()) {
+    Json stores = Json::array();
+    for (const auto& store : candidate.stores) stores.push_back(StoreJson(*store));
+    const auto lacks_device = [](const Rejection& rejection) { return rejection.code == Code::kNoDevice; };
+    plugins.push_back({{"path", candidate.path.native()},
+                       {"status", stores.empty() ? "rejected" : "loaded"},
+                       {"reason", OrNull(Join(candidate.rejections, "; ", std::mem_fn(&Rejection::reason)))},
+                       {"no_device", stores.empty() && std::ranges::all_of(candidate.rejections, lacks_device)},
+                       {"stores", std::move(stores)}});
+  }
+  Json directories = Json::array();
+  for (const auto& directory : registry.directories()) directories.push_back(directory.native());
+  return ToText({{"directories", std::move(directories)}, {"plugins", std::move(plugins)}});
+}
+
+}  // namespace
+}  // namespace mortise::host
+
+using namespace mortise::host;
+
+MortiseStatus* MortiseHostPlugins(const MortiseHost* host, char** json) {
+  return Guarded([&] { NotNull(json, "json") = CopyText(PluginsReport(*NotNull(host, "host").registry)); });
+}

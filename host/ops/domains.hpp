@@ -1,0 +1,31 @@
+// The definitions of every domain. Each function lists one family, and is defined in the file that it names.
+#pragma once
+
+#include "ops/op_def.hpp"
+
+namespace mortise::host {
+
+inline constexpr const char* kAscendDomain = "ascend";
+
+// onnx/
+OpDefs ControlFlowOps();
+OpDefs ElementwiseOps();
+OpDefs GeneratorOps();
+OpDefs IndexingOps();
+OpDefs MovementOps();
+OpDefs NormalizationOps();
+OpDefs ProductOps();
+OpDefs ReductionOps();
+OpDefs SignalAndTextOps();
+OpDefs WindowOps();
+
+// microsoft/
+OpDefs MicrosoftActivationOps();
+
+// ml/
+OpDefs PreprocessingOps();
+
+// ascend/definitions.cpp. The thin host has none.
+OpDefs AscendOps();
+
+}  // namespace mortise::host

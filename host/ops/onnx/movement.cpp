@@ -1,0 +1,124 @@
+// Shapes, views, and operators that rearrange or resample elements.
+#include <cmath>
+
+#include "ops/domains.hpp"
+#include "ops/onnx/common.hpp"
+
+namespace mortise::host {
+namespace {
+
+// The axes may be int32, but libonnx's rule reads only int64.
+void InferPad(Inference& node) {
+  constexpr size_t kAxes = 3;
+  const ValueType* type = node.TypeOf(kAxes);
+  if (const Tensor* axes = type != nullptr && type->data_type == DataType::kInt32 ? node.DataOf(kAxes) : nullptr) {
+    const Shape wide(axes->elements<int32_t>().begin(), axes->elements<int32_t>().end());
+    node.ShowData(kAxes, Tensor::Of<int64_t>(DataType::kInt64, axes->shape(), wide));
+  }
+  node.ApplySchemaRule();
+}
+
+// Older versions of the rule give up without the shape's values, though its length is the rank.
+void InferReshape(Inference& node) {
+  node.ApplySchemaRule();
+  const Shape* of_shape = node.ShapeOf(1);
+  if (node.outputs[0].shape || of_shape == nullptr || of_shape->size() != 1) return;
+  if (const int64_t rank = (*of_shape)[0]; rank > 0 && rank <= kMaxRank)
+    node.outputs[0].shape.emplace(rank, MORTISE_UNKNOWN);
+}
+
+// The float32 nearest to 0.7 is below it, so the rule's exact product makes 447 of 640. Runtimes round that to 448.
+void InferUpsample(Inference& node) {
+  node.ApplySchemaRule();
+  if (node.ShapeOf(0) == nullptr || !node.outputs[0].shape) return;
+  const Operator& op = node.op();
+  const Shape& input = *node.ShapeOf(0);
+  Shape& output = *node.outputs[0].shape;
+  const size_t position = op.version < 11 ? 1 : 2;
+  const Tensor* scales = node.ShapeOf(position) != nullptr ? node.DataOf(position) : op.Find("scales");
+  if (scales == nullptr || scales->data_type() != DataType::kFloat32 || input.size() != output.size()) return;
+  const Span<const int64_t> axes = op.Ints("axes");
+  for (size_t i = 0; i < scales->size(); ++i) {
+    const size_t axis = i >= axes.size() ? i : static_cast<size_t>(axes[i] + (axes[i] < 0 ? std::ssize(input) : 0));
+    const float scale = scales->elements<float>()[i];
+    if (axis >= output.size() || output[axis] < 0 || std::trunc(scale) == scale) continue;
+    const auto next = static_cast<double>(output[axis]) + 1;
+    if (static_cast<float>(static_cast<double>(input[axis]) * scale) == next) ++output[axis];
+  }
+}
+
+// libonnx's rule rejects scales or sizes whose length is not known yet.
+void InferResize(Inference& node) {
+  const auto is_open = [&](size_t input) {
+    return node.TypeOf(input) != nullptr && !node.TypeOf(input)->has_static_shape();
+  };
+  is_open(2) || is_open(3) ? RankOfFirstInput(node) : InferUpsample(node);
+}
+
+// Before opset 11 the rule passes over an axis that is negative or out of range.
+void InferUnsqueeze(Inference& node) { node.ApplySchemaRule(/*opset=*/11); }
+
+// As for the reductions, an empty list of axes is no list.
+void InferSqueeze(Inference& node) {
+  if (node.op().Ints("axes").empty()) node.HideAttribute("axes");
+  InferUnsqueeze(node);
+}
+
+}  // namespace
+
+OpDefs MovementOps() {
+  using enum Trait;
+  const Recipe squeeze{{"| T[3,1,7] i64{1}", "axes=[1] | T[3,1,7]"}};
+  const Recipe repeat{{"| T[3,1] i64{1,5}", "| T[1] i64{2,3,1}", "| T[1,1] i64{0,2}"}};
+  const Recipe block{{"blocksize=2 | T[2,8,4,6]", "blocksize=2, mode=\"CRD\" | T[2,8,4,6]"}};
+  return {
+      Def("AffineGrid").Bounds(bounds::GrowsWithSizesIn<1>),
+      Def("CenterCropPad").Bounds(bounds::GrowsWithSizesIn<1>),
+      Def("Concat")
+          .Is(kMovesElements)
+          .Bounds(bounds::Concat)
+          .Cases({{"axis=0 | T[3,7] T[2,7]", "axis=1 | T[2,17,3,5] T[2,1,3,5] cT[2,4,3,5]", "axis=-1 | T[2,3] T[2,0]",
+                   "axis=0 | T[67]", "axis=1 | T[33,517] T[33,514]"}}),
+      Def("DepthToSpace").Is(kMovesElements).Bounds(bounds::GrowsWithFirstInput).Cases(block),
+      Def("Expand").Is(kMovesElements).Bounds(bounds::Expand).Cases(repeat),
+      Def("Flatten").Is(kView).Bounds(bounds::Flatten).Cases(AnyShapeCases()),
+      Def("GridSample").Bounds(bounds::GrowsWithInputs).Cases({{"| T[1,2,3,5] T[1,4,3,2]"}}),
+      Def("Identity").Is(kView).RunsOnHost(HostOp::kPassOn).Bounds(bounds::Identity).Cases(UnaryCases()),
+      Def("Pad")
+          .Is(kMovesElements)
+          .Infer(InferPad)
+          .Bounds(bounds::Pad)
+          .Cases({{"| T[3,7] i64{1,0,2,3}", "| T[3,7] i64{1,0,2,3} T(2)", "mode=\"reflect\" | T[3,7] i64{1,2,2,3}",
+                   "mode=\"edge\" | T[3,7] i64{1,0,2,3}", "pads=[1,0,2,3] | T[3,7]"}}),
+      Def("Reshape")
+          .Is(kView)
+          .Infer(InferReshape)
+          .Bounds(bounds::Reshape)
+          .Cases({{"| T[2,3,4] i64{4,6}", "| T[2,3,4] i64{0,-1}", "| T[1] i64{}"}}),
+      Def("Resize")
+          .Infer(InferResize)
+          .Bounds(bounds::Resize)
+          .Cases({{"| T[1,2,3,5] _ f32{1,1,2,3}", "mode=\"linear\" | T[1,2,3,5] _ _ i64{1,2,7,4}",
+                   "| T[1,2,3,5] f32{1,1,2,2}"}}),
+      Def("Shape").Is(kReadsOnlyShape).Bounds(bounds::ShapeOf).Cases(AnyShapeCases()),
+      Def("Size").Is(kReadsOnlyShape).Bounds(bounds::SizeOf).Cases(AnyShapeCases()),
+      Def("SpaceToDepth").Is(kMovesElements).Bounds(bounds::GrowsWithFirstInput).Cases(block),
+      Def("Split")
+          .Is(kMovesElements)
+          .Bounds(bounds::Split)
+          .Cases({{"| T[6,7] | 2", "num_outputs=3 | T[7,2] | 3", "axis=1 | T[2,7] i64{2,5} | 2",
+                   "axis=1, split=[2,5] | T[2,7] | 2"}}),
+      Def("Squeeze").Is(kView).Infer(InferSqueeze).Bounds(bounds::Squeeze).Cases(AnyShapeCases()).Cases(squeeze),
+      Def("Tile").Is(kMovesElements).Bounds(bounds::Tile).Cases(repeat),
+      Def("Transpose")
+          .Is(kMovesElements)
+          .Bounds(bounds::Transpose)
+          .Cases(AnyShapeCases())
+          .Cases({{"perm=[0,2,1] | T[2,3,5]", "perm=[0,2,3,1] | T[2,17,3,5]", "perm=[4,0,3,1,2] | T[2,1,3,2,5]",
+                   "perm=[0,2,1,3] | T[2,33,17,31]"}}),
+      Def("Unsqueeze").Is(kView).Infer(InferUnsqueeze).Bounds(bounds::Unsqueeze).Cases(squeeze),
+      Def("Upsample").Infer(InferUpsample).Bounds(bounds::GrowsWithFirstInput),
+  };
+}
+
+}  // namespace mortise::host

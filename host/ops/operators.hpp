@@ -1,0 +1,36 @@
+// A node's operator, by its definition or its schema. No header of libonnx is needed here.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graph/graph.hpp"
+
+namespace mortise::host {
+
+// libonnx knows later ones, whose operators the stores that ship do not implement.
+inline constexpr int kNewestOpset = 27;
+
+// A standard operator as `opset` defines it, with int, float and string attributes.
+std::shared_ptr<const Operator> MakeOnnxOperator(const std::string& type, int opset,
+                                                 const std::vector<Attribute>& attributes);
+
+// Throws unless the node has the operands and subgraphs that code which goes by its type takes for granted.
+void CheckOperands(const Node& node);
+
+// Whether ONNX or ops/ defines the operator. If not, it is a function of the model's, or a store's own.
+bool HasSchema(const Operator& op);
+// Whether it is one of the default domain's, with a schema.
+bool IsStandard(const Operator& op);
+
+// The operator of a node of the user's, without its attributes.
+Operator OperatorOf(const Origin& origin);
+
+// Whether the standard, ops/ or the model defines the operator by other operators.
+bool HasFunctionBody(const Operator& op);
+
+// The nodes of that body, which read the node's inputs and make its outputs; or nothing, if it has no body for these
+// inputs. The values between them are added to the model.
+std::optional<std::vector<Node>> ExpandFunction(Model& model, const Node& node);
+
+}  // namespace mortise::host

@@ -1,0 +1,161 @@
+#include "planner/memory.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.hpp"
+#include "base/memory.hpp"
+
+namespace mortise::host {
+namespace {
+
+// Best fit among the gaps, and otherwise at the top. What was freed last is thus often used next, while it is in cache.
+class OffsetAllocator {
+ public:
+  size_t size() const { return size_; }
+
+  size_t Allocate(size_t size) {
+    auto best = gaps_.end();
+    for (auto gap = gaps_.begin(); gap != gaps_.end(); ++gap) {
+      if (gap->second >= size && (best == gaps_.end() || gap->second < best->second)) best = gap;
+    }
+    if (best == gaps_.end()) {
+      const size_t offset = top_;
+      if (__builtin_add_overflow(top_, size, &top_)) Throw(Code::kOutOfMemory, "the tensors need over 2^64 bytes");
+      size_ = std::max(size_, top_);
+      return offset;
+    }
+    const auto [offset, available] = *best;
+    gaps_.erase(best);
+    if (available > size) gaps_[offset + size] = available - size;
+    return offset;
+  }
+
+  void Free(size_t offset, size_t size) {
+    if (const auto after = gaps_.find(offset + size); after != gaps_.end()) {
+      size += after->second;
+      gaps_.erase(after);
+    }
+    const auto next = gaps_.lower_bound(offset);
+    if (const auto before = next == gaps_.begin() ? gaps_.end() : std::prev(next);
+        before != gaps_.end() && before->first + before->second == offset) {
+      offset = before->first;
+      size += before->second;
+      gaps_.erase(before);
+    }
+    if (offset + size == top_) {
+      top_ = offset;
+    } else {
+      gaps_[offset] = size;
+    }
+  }
+
+ private:
+  std::map<size_t, size_t> gaps_;  // Sizes by offset.
+  size_t top_ = 0;
+  size_t size_ = 0;
+};
+
+class MemoryPlanner {
+ public:
+  MemoryPlanner(const StoreSet& stores, const Schedule& schedule, Plan& plan)
+      : schedule_(schedule), plan_(plan), places_(schedule.blocks.size()) {
+    for (size_t step = 0; step < schedule.steps.size(); ++step) {
+      for (const Use& use : schedule.steps[step].uses) {
+        if (use.block != kNoBlock) places_[use.block].last_step = step;
+      }
+    }
+    // One alignment for a whole arena keeps every gap usable.
+    for (size_t id = 0; id < places_.size(); ++id) {
+      const Block& block = schedule.blocks[id];
+      if (block.source != Operand::Source::kArena) continue;
+      auto arena = std::ranges::find(plan.arenas, block.space, &Arena::space);
+      if (arena == plan.arenas.end()) arena = plan.arenas.insert(arena, {block.space, 0, kAlignment});
+      const bool is_host = block.space == Space();
+      const size_t of_space = is_host ? 0 : stores[block.space.store].store().memory_space(block.space.id).alignment;
+      arena->alignment = std::max({arena->alignment, block.alignment, of_space});
+      places_[id].arena = static_cast<int32_t>(arena - plan.arenas.begin());
+    }
+    allocators_.resize(plan.arenas.size());
+  }
+
+  void Run() {
+    plan_.steps.reserve(schedule_.steps.size());
+    plan_.operands.reserve(std::ranges::fold_left(
+        schedule_.steps, size_t{0}, [](size_t sum, const ScheduledStep& step) { return sum + step.uses.size(); }));
+    for (size_t index = 0; index < schedule_.steps.size(); ++index) {
+      const auto& [step, uses] = schedule_.steps[index];
+      plan_.steps.emplace_back(step).first_operand = plan_.operands.size();
+      for (const Use& use : uses) {
+        if (IsInArena(use.block) && !places_[use.block].is_placed) Allocate(use.block, index);
+        plan_.operands.push_back(Resolve(use));
+      }
+      for (const Use& use : uses) {
+        if (IsInArena(use.block) && places_[use.block].last_step == index) Free(places_[use.block]);
+      }
+    }
+    for (size_t i = 0; i < allocators_.size(); ++i) plan_.arenas[i].size = allocators_[i].size();
+  }
+
+ private:
+  struct Place {
+    int32_t arena = 0;
+    size_t last_step = 0;
+    bool is_placed = false;
+    size_t offset = 0;
+    size_t reserved = 0;  // 0 once it has been freed or handed on.
+  };
+
+  bool IsInArena(BlockId id) const { return id != kNoBlock && schedule_.blocks[id].source == Operand::Source::kArena; }
+
+  // If the step also reads the input as another operand, it may do so after it has written there.
+  bool CanOverwrite(BlockId input, const Place& output, size_t size, size_t step) const {
+    return IsInArena(input) && places_[input].last_step == step && places_[input].arena == output.arena &&
+           places_[input].reserved >= size && std::ranges::count(schedule_.steps[step].uses, input, &Use::block) == 1;
+  }
+
+  void Allocate(BlockId id, size_t step) {
+    const Block& block = schedule_.blocks[id];
+    Place& place = places_[id];
+    place.is_placed = true;
+    place.reserved = AlignUp(std::max<size_t>(block.size, 1), plan_.arenas[place.arena].alignment);
+    if (CanOverwrite(block.may_overwrite, place, place.reserved, step)) {
+      place.offset = places_[block.may_overwrite].offset;
+      place.reserved = std::exchange(places_[block.may_overwrite].reserved, 0);
+    } else {
+      place.offset = allocators_[place.arena].Allocate(place.reserved);
+    }
+  }
+
+  void Free(Place& place) {
+    if (place.reserved > 0) allocators_[place.arena].Free(place.offset, std::exchange(place.reserved, 0));
+  }
+
+  Operand Resolve(const Use& use) const {
+    Operand operand{use.value};
+    if (use.block == kNoBlock) return operand;
+    const Block& block = schedule_.blocks[use.block];
+    operand.source = block.source;
+    operand.index =
+        block.source == Operand::Source::kBound ? static_cast<int32_t>(*block.binding) : places_[use.block].arena;
+    operand.value.handle = block.fixed.get();
+    operand.value.offset = places_[use.block].offset;
+    return operand;
+  }
+
+  const Schedule& schedule_;
+  Plan& plan_;
+  std::vector<Place> places_;
+  std::vector<OffsetAllocator> allocators_;
+};
+
+}  // namespace
+
+void PlanMemory(const StoreSet& stores, const Schedule& schedule, Plan& plan) {
+  MemoryPlanner(stores, schedule, plan).Run();
+  for (const Block& block : schedule.blocks) {
+    if (block.fixed) plan.constants.push_back(block.fixed);
+  }
+}
+
+}  // namespace mortise::host

@@ -1,0 +1,48 @@
+// Once per set of shapes: makes the plans of one graph.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/run_control.hpp"
+#include "planner/layout.hpp"
+#include "planner/liveness.hpp"
+#include "planner/plan.hpp"
+#include "planner/propagate.hpp"
+
+namespace mortise::host {
+
+// The planners of one compilation share its LayoutCache, so only one of them may plan at a time.
+// `slots` holds the values of the run, by their ids.
+class Planner {
+ public:
+  Planner(CompiledModel& compiled, LayoutCache& layout_cache, const Graph& graph);
+
+  const Liveness& liveness() const { return liveness_; }
+
+  // The plan for the segment that starts at `begin`. If it is cancelled, the tasks that it has made serve next time.
+  // The values may have only types. It then returns null if the first node cannot be planned without their data.
+  OrRefusals<std::shared_ptr<const Plan>> PlanSegment(size_t begin, std::span<const RunValue> slots,
+                                                      const RunControl& control);
+
+  // The plan that gives a value a copy in ND format and host memory.
+  std::shared_ptr<const Plan> PlanFetch(ValueId id, std::span<const RunValue> slots);
+
+ private:
+  // Adds nodes from `begin` on for as long as their shapes are known, and returns where it stopped.
+  size_t AddNodes(size_t begin, Propagation& propagation, Layout& layout, const RunControl& control);
+  void AddExports(size_t begin, const Plan& plan, Layout& layout) const;
+  void FindLaterRefusals(size_t begin, Propagation& propagation, Layout& layout);
+  bool HasData(const Node& node, std::span<const RunValue> slots) const;
+  std::expected<std::shared_ptr<const SingleOp>, LateRefusal> SingleOpFor(size_t position);
+
+  CompiledModel& compiled_;
+  LayoutCache& layout_cache_;
+  const Graph& graph_;
+  Liveness liveness_;
+  boost::unordered_flat_map<ValueId, size_t> model_outputs_;  // Their positions, if this is the model's own graph.
+  std::vector<NodeCache> node_caches_;
+};
+
+}  // namespace mortise::host

@@ -1,0 +1,64 @@
+#include "runtime/settings.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+
+namespace mortise::host {
+namespace {
+
+bool AsksFor(const Options& options, const std::string& store) {
+  return std::ranges::contains(options.names("prefer"), store) ||
+         std::ranges::contains(options.names("require"), store);
+}
+
+}  // namespace
+
+void CheckSettings(const Registry& registry, const Settings& settings) {
+  registry.RequireAnyStore();
+  const auto require_all = [&](const std::vector<std::string>& names, const char* purpose) {
+    for (const std::string& name : names) {
+      if (!settings.is_on("fall_back") || !registry.WasLost(name)) registry.RequireStore(name, purpose);
+    }
+  };
+  require_all(settings.names("prefer"), "to prefer");
+  require_all(settings.names("require"), "to require");
+  for (const std::string& name : settings.names("exclude")) {
+    if (!registry.WasRejected(name)) registry.RequireStore(name, "to exclude");
+    if (AsksFor(settings, name)) Reject("store '", name, "' is both excluded and asked for");
+  }
+  CheckedPrecision(settings.text("precision"));
+}
+
+Settings OnlyReferences(const Registry& registry, const std::string& other) {
+  Settings settings;
+  if (!other.empty()) settings.names("prefer") = {other};
+  for (const auto& [name, store] : registry.stores()) {
+    if (name != other && !store->is_reference()) settings.names("exclude").push_back(name);
+  }
+  return settings;
+}
+
+Settings Without(Settings settings, const std::string& store) {
+  std::erase(settings.names("prefer"), store);
+  std::erase(settings.names("require"), store);
+  settings.names("exclude").push_back(store);
+  return settings;
+}
+
+Settings MergeWithSaved(Settings asked, const Options& saved) {
+  std::vector<std::string> excluded = saved.names("exclude");
+  std::erase_if(excluded, [&](const std::string& name) { return AsksFor(asked, name); });
+  excluded.append_range(asked.names("exclude"));
+  asked.InheritSaved(saved);
+  asked.names("exclude") = std::move(excluded);
+  asked.count("threads") = saved.count("threads");
+  return asked;
+}
+
+bool WouldCompileDifferently(Options merged, const Options& saved) {
+  merged.names("exclude") = saved.names("exclude");
+  return merged.SavedKeyValues() != saved.SavedKeyValues();
+}
+
+}  // namespace mortise::host

@@ -1,0 +1,58 @@
+// Cases for Ascend operators, which the reference runs as their decompositions.
+#include "base/guarded.hpp"
+#include "frontend/onnx_file.hpp"
+#include "frontend/single_op/single_op_model.hpp"
+#include "ops/ascend/prototypes.hpp"
+#include "tools/check/cases.hpp"
+#include "tools/random_inputs.hpp"
+
+namespace mortise::host {
+namespace {
+
+Case CaseOfEntry(const SingleOpBuildParam& entry, const std::string& description) {
+  const Log quiet(MORTISE_LOG_OFF, nullptr);
+  Case test{description, SingleOpToOnnx(entry, quiet)};
+  Model model = LoadOnnxBytes(test.model);
+  DescribeSingleOpPorts(entry, model);
+  const std::vector<Port> ports = PortsOf(model, model.graph.inputs);
+  for (const auto& [inputs, seed] : {std::pair(&test.inputs, 1), std::pair(&test.other_inputs, 2)}) {
+    inputs->resize(ports.size());
+    FillRandomInputs(ports, seed, *inputs);
+  }
+  return test;
+}
+
+SingleOpTensorDesc PlainTensor(DataType type, const Shape& shape) {
+  return {.data_type = type, .format = kFormatNd, .shape = shape, .origin_format = kFormatNd, .origin_shape = shape};
+}
+
+}  // namespace
+
+std::vector<Case> LoadSingleOpCases(const std::filesystem::path& file) {
+  std::vector<Case> cases;
+  for (const SingleOpBuildParam& entry : ParseSingleOpFile(file, Log(MORTISE_LOG_OFF, nullptr))) {
+    cases.push_back(WithContext([&] { return file.native(); },
+                                [&] { return CaseOfEntry(entry, StrCat(file.native(), ", ", Describe(entry))); }));
+  }
+  return cases;
+}
+
+std::optional<std::vector<Case>> GenerateAscendCases(const std::string& op_type) {
+  const ascend::Prototype* prototype = ascend::FindPrototype({.op = op_type});
+  if (prototype == nullptr) return std::nullopt;
+  std::vector<Case> cases;
+  const size_t input_count = prototype->inputs == "x1 x2" ? 2 : 1;
+  for (const DataType type : {DataType::kFloat32, DataType::kFloat16, DataType::kInt32}) {
+    for (const Shape& shape :
+         {Shape{3, 7}, Shape{}, Shape{67}, Shape{2, 0, 3}, Shape{2, 1, 3, 2, 5}, Shape{33, 1031}}) {
+      const SingleOpTensorDesc tensor = PlainTensor(type, shape);
+      const SingleOpBuildParam entry{.op = op_type, .inputs = {input_count, tensor}, .outputs = {tensor}};
+      // Only operators that need no attribute and keep their input's shape pass for such an entry.
+      const Status unsuited = Consume(
+          Guarded([&] { cases.push_back(CaseOfEntry(entry, StrCat(op_type, " of ", ToString(tensor.type())))); }));
+    }
+  }
+  return cases;
+}
+
+}  // namespace mortise::host

@@ -1,0 +1,140 @@
+// A device store of a few element-wise operators that logs each copy and allocation. Its options:
+//   format=reversed    its values are in a private format, in which the last element comes first
+//   refuse=N           it gives back, when it plans them, the nodes whose outputs have N elements
+//   refuse_compiling=  its CompileOp gives back every Neg
+//   hold=FILE          while that file exists, planning a node of 13 elements and launching one of 17 wait for it to
+//   go.
+//                      They make FILE.reached when they start to wait
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include "mortise/plugin.hpp"
+
+namespace {
+
+using namespace mortise;
+
+constexpr int32_t kReversed = MORTISE_FORMAT_PRIVATE;
+
+Status CheckSameShapes(Node node) {
+  const bool is_broadcast = node.Input(0).has_static_shape() && node.Input(1).has_static_shape() &&
+                            node.Input(0).size() != node.Input(1).size();
+  return is_broadcast ? Refuse("it does not broadcast") : CheckFloat32(node);
+}
+
+Status CheckReversal(Node node) {
+  const auto [from, to] = std::minmax({node.IntAttr("src_format"), node.IntAttr("dst_format")});
+  return from == MORTISE_FORMAT_ND && to == kReversed ? CheckFloat32(node) : Refuse("it only reverses");
+}
+
+void Reverse(const KernelContext& context) {
+  std::ranges::reverse_copy(context.Input(0).elements<float>(), context.Output(0).mutable_data<float>());
+}
+
+void Negate(const KernelContext& context) {
+  std::ranges::transform(context.Input(0).elements<float>(), context.Output(0).mutable_data<float>(), std::negate());
+}
+
+void Add(const KernelContext& context) {
+  std::ranges::transform(context.Input(0).elements<float>(), context.Input(1).elements<float>(),
+                         context.Output(0).mutable_data<float>(), std::plus());
+}
+
+void Truncate(const KernelContext& context) {
+  std::ranges::transform(context.Input(0).elements<float>(), context.Output(0).mutable_data<int64_t>(),
+                         [](float element) { return static_cast<int64_t>(element); });
+}
+
+Status CheckTruncation(Node node) {
+  const bool is_truncation = node.Input(0).type() == DataType::kFloat32 && node.Output(0).type() == DataType::kInt64;
+  return is_truncation ? Ok() : Refuse("it only makes int64 of float32");
+}
+
+std::vector<Op> Ops() {
+  return {Op("Add", CheckSameShapes, Add), Op("Cast", CheckTruncation, Truncate).AllAttributes(),
+          Op("Neg", CheckFloat32, Negate),
+          Op(MORTISE_TRANS_DATA, CheckReversal, Reverse).Domain(MORTISE_DOMAIN).AllAttributes()};
+}
+
+class CountingStore final : public KernelStore, public Device {
+ public:
+  CountingStore() : KernelStore({"counting"}, Ops(), 1) {}
+
+  Status Initialize(const Options& options) override {
+    options_ = options;
+    return Ok();
+  }
+
+  Status CompileOp(StoreSession& /*session*/, const std::vector<Node>& nodes,
+                   const std::vector<Writer>& /*writers*/) override {
+    const bool has_neg = std::ranges::any_of(nodes, [](Node node) { return node.Is("Neg"); });
+    return has_neg && options_.contains("refuse_compiling") ? Refuse("it cannot compile Neg") : Ok();
+  }
+
+  Status CalcOpRunningParam(StoreSession& /*session*/, Node node, const RunningParam& param) override {
+    if (Option("refuse") == StrCat(node.Output(0).size())) return Refuse("it dislikes that size");
+    if (node.Output(0).size() == 13) Hold();
+    param.UseMemory(1);
+    if (Option("format") != "reversed" || !(node.Is("Add") || node.Is("Neg"))) return Ok();
+    for (size_t i = 0; i < node.input_count(); ++i) param.input(i).format = kReversed;
+    param.output(0).format = kReversed;
+    return Ok();
+  }
+
+  Status LoadTask(StoreSession& session, std::string_view bytes, const std::vector<Value>& constants,
+                  Task& task) override {
+    Task inner;
+    ThrowIfFailed(KernelStore::LoadTask(session, bytes, constants, inner));
+    task = [this, inner = std::move(inner)](const MortiseLaunch& launch) {
+      if (Value(launch.outputs[0]).size() == 17) Hold();
+      inner(launch);
+    };
+    return Ok();
+  }
+
+  Device* device() override { return this; }
+  std::vector<std::string> ListDevices() override { return {"heap"}; }
+  std::vector<MemorySpace> ListMemorySpaces() override { return {{"heap"}}; }
+  void* Allocate(StoreSession& /*session*/, int32_t /*memory_space*/, size_t size) override {
+    Log(MORTISE_LOG_INFO, "allocate");
+    return new char[size];
+  }
+  void Deallocate(StoreSession& /*session*/, int32_t /*memory_space*/, void* handle) noexcept override {
+    delete[] static_cast<char*>(handle);
+  }
+  std::unique_ptr<Stream> CreateStream(StoreSession& /*session*/) override { return std::make_unique<Copier>(*this); }
+
+ private:
+  class Copier final : public Stream {
+   public:
+    explicit Copier(const CountingStore& store) : store_(store) {}
+
+    Status Copy(const MortiseValue& from, const MortiseValue& to) override {
+      store_.Log(MORTISE_LOG_INFO, to.memory_space == MORTISE_HOST_MEMORY ? "download " : "upload ", from.name);
+      std::memcpy(static_cast<char*>(to.handle) + to.offset, static_cast<char*>(from.handle) + from.offset,
+                  to.byte_size);
+      return Ok();
+    }
+    Status Wait(uint64_t& /*failed_launch*/) override { return Ok(); }
+
+   private:
+    const CountingStore& store_;
+  };
+
+  std::string Option(const std::string& key) const { return options_.contains(key) ? options_.at(key) : ""; }
+
+  void Hold() const {
+    if (!std::filesystem::exists(Option("hold"))) return;
+    std::ofstream(Option("hold") + ".reached").close();
+    while (std::filesystem::exists(Option("hold"))) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+
+  Options options_;
+};
+
+}  // namespace
+
+MORTISE_PLUGIN(CountingStore)
