@@ -15,6 +15,14 @@ bool HasFixedInputs(const Model& model, const Node& node) {
   return std::ranges::all_of(node.inputs, [&](ValueId id) { return id == kAbsent || model[id].constant; });
 }
 
+// A store is given the whole sequence, so folding each step on a long one would take quadratic time. A run does not.
+bool StepsThroughLongSequence(const Model& model, const Node& node) {
+  constexpr int64_t kLongestFolded = 64;
+  if (node.op->traits.host_op == HostOp::kNone || node.inputs.empty() || node.inputs[0] == kAbsent) return false;
+  const ValueType& type = model[node.inputs[0]].type;
+  return (type.kind & MORTISE_VALUE_SEQUENCE) != 0 && type.shape && type.shape->at(0) > kLongestFolded;
+}
+
 size_t KnownResultSize(const Model& model, const Node& node) {
   size_t total = 0;
   node.ForEachOutput([&](ValueId id) {
@@ -78,7 +86,7 @@ bool IsDeterministic(const Node& node) {
 bool TryFold(const Compilation& compilation, const Node& node) {
   Model& model = compilation.model;
   if (node.is_group() || !HasFixedInputs(model, node) || !IsDeterministic(node)) return false;
-  if (KnownResultSize(model, node) > kLargestFoldedResult) return false;
+  if (KnownResultSize(model, node) > kLargestFoldedResult || StepsThroughLongSequence(model, node)) return false;
   const std::optional<Node> wide = WidenForFolding(compilation, node);
   const Node& evaluated = wide ? *wide : node;
   std::optional<std::vector<Tensor>> results = Evaluate(compilation, evaluated);

@@ -1,7 +1,10 @@
 #include "planner/memory.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <map>
+#include <memory_resource>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/memory.hpp"
@@ -15,43 +18,53 @@ class OffsetAllocator {
   size_t size() const { return size_; }
 
   size_t Allocate(size_t size) {
-    auto best = gaps_.end();
-    for (auto gap = gaps_.begin(); gap != gaps_.end(); ++gap) {
-      if (gap->second >= size && (best == gaps_.end() || gap->second < best->second)) best = gap;
-    }
-    if (best == gaps_.end()) {
+    const auto best = by_size_.lower_bound({size, 0});
+    if (best == by_size_.end()) {
       const size_t offset = top_;
       if (__builtin_add_overflow(top_, size, &top_)) Throw(Code::kOutOfMemory, "the tensors need over 2^64 bytes");
       size_ = std::max(size_, top_);
       return offset;
     }
-    const auto [offset, available] = *best;
-    gaps_.erase(best);
-    if (available > size) gaps_[offset + size] = available - size;
+    const auto [available, offset] = *best;
+    RemoveGap(gaps_.find(offset));
+    if (available > size) AddGap(offset + size, available - size);
     return offset;
   }
 
   void Free(size_t offset, size_t size) {
     if (const auto after = gaps_.find(offset + size); after != gaps_.end()) {
       size += after->second;
-      gaps_.erase(after);
+      RemoveGap(after);
     }
     const auto next = gaps_.lower_bound(offset);
     if (const auto before = next == gaps_.begin() ? gaps_.end() : std::prev(next);
         before != gaps_.end() && before->first + before->second == offset) {
       offset = before->first;
       size += before->second;
-      gaps_.erase(before);
+      RemoveGap(before);
     }
     if (offset + size == top_) {
       top_ = offset;
     } else {
-      gaps_[offset] = size;
+      AddGap(offset, size);
     }
   }
 
  private:
-  std::map<size_t, size_t> gaps_;  // Sizes by offset.
+  using Gaps = std::pmr::map<size_t, size_t>;
+
+  void AddGap(size_t offset, size_t size) {
+    gaps_.emplace(offset, size);
+    by_size_.emplace(size, offset);
+  }
+  void RemoveGap(Gaps::iterator gap) {
+    by_size_.erase({gap->second, gap->first});
+    gaps_.erase(gap);
+  }
+
+  std::pmr::monotonic_buffer_resource scratch_;
+  Gaps gaps_{&scratch_};                                         // Sizes by offset.
+  std::pmr::set<std::pair<size_t, size_t>> by_size_{&scratch_};  // The same as sizes and offsets.
   size_t top_ = 0;
   size_t size_ = 0;
 };
@@ -146,7 +159,7 @@ class MemoryPlanner {
   const Schedule& schedule_;
   Plan& plan_;
   std::vector<Place> places_;
-  std::vector<OffsetAllocator> allocators_;
+  std::deque<OffsetAllocator> allocators_;
 };
 
 }  // namespace

@@ -27,7 +27,7 @@ MortiseServices MakeServices(Log& log, const ThreadPool& pool) {
                 [&] { static_cast<const Log*>(context)->Write(static_cast<MortiseLogLevel>(level), store, message); }));
           },
       .allocate = [](void*, size_t size, size_t alignment) { return TryAllocate(size, alignment); },
-      .deallocate = [](void*, void* memory) { std::free(memory); },
+      .deallocate = [](void*, void* memory) { Deallocate(memory); },
       .pool = &pool.abi(),
       .log_level = log.level(),
       .status_code = [](void*, const MortiseStatus* status) { return static_cast<int32_t>(status->code); },

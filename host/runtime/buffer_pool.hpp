@@ -1,24 +1,29 @@
 #pragma once
 
-#include <vector>
+#include <map>
+#include <mutex>
 
 #include "graph/buffer.hpp"
 #include "registry/store_set.hpp"
 
 namespace mortise::host {
 
-// Buffers for the values that a run keeps in a store's memory or format. Allocating on a device is slow, and a loop
-// wants the same sizes in every iteration. A buffer is free again once the pool has the only copy of it.
-// One thread at a time may take buffers, and any may let go of one.
+// Buffers for the values that runs keep in a store's memory. Allocating there is slow, and a loop wants the same sizes
+// in every iteration. Any thread may use it.
 class BufferPool {
  public:
   explicit BufferPool(const StoreSet& stores) : stores_(stores) {}
 
-  Buffer Take(Space space, size_t size, size_t alignment);
+  // It comes back when its last copy is gone, which must be before the pool is.
+  Buffer Take(Space space, size_t size);
 
  private:
+  using Buffers = std::multimap<std::pair<Space, size_t>, Buffer>;  // By space and capacity.
+  struct Loan;
+
   const StoreSet& stores_;
-  std::vector<Buffer> buffers_;
+  std::mutex mutex_;
+  Buffers idle_;
 };
 
 // The capacity for a buffer that replaces one which has become too small. A decoder's shapes grow a little at every

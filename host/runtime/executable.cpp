@@ -26,7 +26,7 @@ void Deliver(const Tensor& result, const Value& value, Tensor& destination) {
 }  // namespace
 
 Executable::Executable(std::unique_ptr<CompiledModel> compiled, Counters& counters, Tracer* tracer)
-    : compiled_(std::move(compiled)), counters_(counters), tracer_(tracer) {
+    : compiled_(std::move(compiled)), counters_(counters), tracer_(tracer), buffers_(stores()) {
   std::vector<bool> has_nodes(stores().size());
   ForEachNode(model().graph, [&](const Node& node) {
     if (node.store != kHostStore) has_nodes[node.store] = true;

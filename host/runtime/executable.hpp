@@ -8,6 +8,7 @@
 #include "base/free_list.hpp"
 #include "base/turnstile.hpp"
 #include "planner/planner.hpp"
+#include "runtime/buffer_pool.hpp"
 #include "runtime/counters.hpp"
 #include "runtime/plan_cache.hpp"
 #include "runtime/run_state.hpp"
@@ -41,6 +42,7 @@ class Executable {
   OrRefusals<std::shared_ptr<const Plan>> MakePlan(PlanCache::Key key, std::span<const RunValue> slots,
                                                    const RunControl& control);
   FreeList<Launcher>::Loan BorrowLauncher() { return launchers_.Borrow(*compiled_, tracer_); }
+  BufferPool& buffers() { return buffers_; }
   const Liveness& LivenessOf(const Graph& graph) const { return planners_.at(&graph).liveness(); }
 
  private:
@@ -59,6 +61,7 @@ class Executable {
   std::unordered_map<const Graph*, Planner> planners_;
   PlanCache plans_;
 
+  BufferPool buffers_;
   FreeList<Launcher> launchers_;
   FreeList<RunState> states_;
 };

@@ -126,7 +126,6 @@ void GraphRun::Show(std::span<const Probe* const> probes) {
 }
 
 Replica GraphRun::BufferFor(const Binding& binding) {
-  const size_t alignment = std::max(binding.alignment, kAlignment);
   switch (binding.kind) {
     case Binding::Kind::kHostCopy: {
       const Tensor& tensor = ReadOnHost(binding.value);
@@ -141,11 +140,10 @@ Replica GraphRun::BufferFor(const Binding& binding) {
         return {given.data, binding.size};
       break;
     case Binding::Kind::kAllocated:
-      if (binding.storage != Storage())
-        return {launcher_->pool().Take(binding.storage.space, binding.size, alignment), binding.size};
+      if (binding.storage.space != Space())
+        return {executable_.buffers().Take(binding.storage.space, binding.size), binding.size};
   }
-  // Not from the pool, since a sequence or the caller may keep it.
-  return {Buffer::Allocate(binding.size, alignment), binding.size};
+  return {Buffer::Allocate(binding.size, std::max(binding.alignment, kAlignment)), binding.size};
 }
 
 void GraphRun::RunSteps(const std::shared_ptr<const Plan>& plan) {

@@ -6,6 +6,7 @@
 #include "base/memory.hpp"
 #include "graph/narrow.hpp"
 #include "registry/task.hpp"
+#include "runtime/buffer_pool.hpp"
 
 namespace mortise::host {
 namespace {
@@ -15,7 +16,7 @@ char* AddressOf(const MortiseValue& value) { return static_cast<char*>(value.han
 }  // namespace
 
 Launcher::Launcher(const CompiledModel& compiled, Tracer* tracer)
-    : compiled_(compiled), stores_(*compiled.stores), tracer_(tracer), pool_(stores_), streams_(stores_.size()) {
+    : compiled_(compiled), stores_(*compiled.stores), tracer_(tracer), streams_(stores_.size()) {
   if (tracer != nullptr) traced_pool_.emplace(stores_.pool(), *tracer);
   contexts_.assign(stores_.size(),
                    {sizeof(MortiseRunContext), nullptr, traced_pool_ ? &traced_pool_->abi() : &stores_.pool()});

@@ -9,7 +9,6 @@
 #include "compiler/compile.hpp"
 #include "planner/plan.hpp"
 #include "registry/stream.hpp"
-#include "runtime/buffer_pool.hpp"
 #include "runtime/traced_pool.hpp"
 
 namespace mortise::host {
@@ -20,13 +19,11 @@ struct StoreUsage {
   Clock::duration time{};
 };
 
-// The task loop, with all that it takes from stores: arenas, buffers and streams. It holds no value between two plans,
+// The task loop, with its arenas and streams. It holds no value between two plans,
 // so runs take turns with it, and each finds its memory ready.
 class Launcher {
  public:
   Launcher(const CompiledModel& compiled, Tracer* tracer);
-
-  BufferPool& pool() { return pool_; }
 
   // Launches a plan's steps, and returns when no stream has work left. `bound` has a buffer for each of the plan's
   // bindings. It adds to `usage`, which is by store.
@@ -51,7 +48,6 @@ class Launcher {
   std::optional<TracedPool> traced_pool_;
   uint64_t run_number_ = 0;
   size_t next_probe_ = 0;
-  BufferPool pool_;
   std::map<Space, Buffer> arenas_;
   std::vector<MortiseRunContext> contexts_;
 

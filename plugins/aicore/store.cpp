@@ -198,7 +198,13 @@ class AiCoreStore final : public KernelStore, public Fusion {
 
   Fusion* fusion() override { return this; }
   Status ClaimGroups(StoreSession& session, OfferedGraph& graph) override {
-    ClaimFusions(graph, [&](Node node) { return Lists(node) && CheckSupported(session, node).ok(); });
+    // A node is asked about once for each of its inputs' makers, and the check looks at all its inputs.
+    std::vector<std::optional<bool>> answers(graph.nodes().size());
+    ClaimFusions(graph, [&](Node node) {
+      std::optional<bool>& answer = answers[graph.PositionOf(node)];
+      if (!answer) answer = Lists(node) && CheckSupported(session, node).ok();
+      return *answer;
+    });
     return Ok();
   }
 

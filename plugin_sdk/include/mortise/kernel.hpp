@@ -52,8 +52,9 @@ class KernelContext {
   // In a shape that the kernel worked out, which must agree with the host's if that is known.
   MutableValue Output(size_t index, Dims dims) const {
     if (!HasOutput(index)) return {};
-    const Value inferred = node_.Output(index);
-    if (inferred.has_static_shape() && inferred.dims() != dims) {
+    // In a plan the launch has the same shape as the node, and is in the cache already.
+    const Value inferred = allocator_ == nullptr ? Value(launch_.outputs[index]) : node_.Output(index);
+    if (inferred.dims() != dims && inferred.has_static_shape()) {
       Fail("output ", index, " has shape ", dims, "; the host inferred ", inferred.dims());
     }
     if (allocator_ == nullptr) return MutableValue(launch_.outputs[index]);

@@ -29,7 +29,10 @@ class Span {
   constexpr Span subspan(size_t offset) const { return {data_ + offset, size_ - offset}; }
   std::vector<std::remove_const_t<T>> ToVector() const { return {begin(), end()}; }
 
-  friend bool operator==(Span a, Span b) { return std::equal(a.begin(), a.end(), b.begin(), b.end()); }
+  // Most are shapes, which a loop compares in less time than it takes to call memcmp.
+  friend bool operator==(Span a, Span b) {
+    return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const T& x, const T& y) { return x == y; });
+  }
   friend bool operator!=(Span a, Span b) { return !(a == b); }
 
  private:

@@ -81,8 +81,9 @@ inline void ThrowIfFailed(const Status& status) {
 }
 
 // Ends a kernel whose data is wrong, such as an index out of range. The host adds the node's name.
+// It is out of line, so that a check costs the kernel that passes it only a comparison.
 template <class... Parts>
-[[noreturn]] void Fail(const Parts&... message) {
+[[noreturn, gnu::cold, gnu::noinline]] void Fail(const Parts&... message) {
   throw Error(Code::kFailed, StrCat(message...));
 }
 
