@@ -162,10 +162,27 @@ class MemoryPlanner {
   std::deque<OffsetAllocator> allocators_;
 };
 
+// The shapes lie wherever their nodes' types were allocated, and a small task spends much of its time waiting for them.
+// So they are copied side by side, and neighbours that have the same one share it.
+void GatherDims(Plan& plan) {
+  const auto dims_of = [](const Operand& operand) { return Dims(operand.value.dims, std::max(operand.value.rank, 0)); };
+  size_t total = 0;
+  for (const Operand& operand : plan.operands) total += dims_of(operand).size();
+  plan.dims.reserve(total);
+  Dims last;
+  for (Operand& operand : plan.operands) {
+    const Dims dims = dims_of(operand);
+    if (dims.empty()) continue;
+    if (dims != last) last = {&*plan.dims.insert_range(plan.dims.end(), dims), dims.size()};
+    operand.value.dims = last.data();
+  }
+}
+
 }  // namespace
 
 void PlanMemory(const StoreSet& stores, const Schedule& schedule, Plan& plan) {
   MemoryPlanner(stores, schedule, plan).Run();
+  GatherDims(plan);
   for (const Block& block : schedule.blocks) {
     if (block.fixed) plan.constants.push_back(block.fixed);
   }

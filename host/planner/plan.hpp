@@ -109,6 +109,7 @@ struct Plan {
 
   std::vector<Step> steps;
   std::vector<Operand> operands;
+  std::vector<int64_t> dims;  // Those of the operands.
   std::vector<Arena> arenas;
   std::vector<Binding> bindings;
   std::vector<Export> exports;

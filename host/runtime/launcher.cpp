@@ -43,6 +43,8 @@ void Launcher::Execute(const std::shared_ptr<const Plan>& plan, std::span<const 
     try {
       for (; step != end && step->store == store; ++step, ++launch) {
         control.ThrowIfCancelled();
+        // Stores allocate their tasks one by one, so the processor cannot guess where the next lies.
+        if (step + 1 != end) __builtin_prefetch(step[1].task.self);
         tracer_ == nullptr ? Perform(*plan, *step, *launch) : PerformTraced(*plan, *step, *launch);
       }
     } catch (...) {

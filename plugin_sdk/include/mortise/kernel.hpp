@@ -52,13 +52,12 @@ class KernelContext {
   // In a shape that the kernel worked out, which must agree with the host's if that is known.
   MutableValue Output(size_t index, Dims dims) const {
     if (!HasOutput(index)) return {};
-    // In a plan the launch has the same shape as the node, and is in the cache already.
-    const Value inferred = allocator_ == nullptr ? Value(launch_.outputs[index]) : node_.Output(index);
-    if (inferred.dims() != dims && inferred.has_static_shape()) {
-      Fail("output ", index, " has shape ", dims, "; the host inferred ", inferred.dims());
-    }
-    if (allocator_ == nullptr) return MutableValue(launch_.outputs[index]);
-    return allocator_->Allocate(index, dims, DenseByteSize(inferred.type(), ElementCount(dims)));
+    const MutableValue planned(launch_.outputs[index]);
+    return allocator_ == nullptr && planned.dims() == dims ? planned : AllocateOutput(index, dims);
+  }
+  // Unlike Output, it needs no shape and allocates nothing. The output must not be absent.
+  DataType OutputType(size_t index) const {
+    return (allocator_ == nullptr ? Value(launch_.outputs[index]) : node_.Output(index)).type();
   }
   bool HasOutput(size_t index) const { return index < output_count() && launch_.outputs[index] != nullptr; }
 
@@ -96,6 +95,15 @@ class KernelContext {
   bool cancelled() const { return *launch_.context->cancelled != 0; }
 
  private:
+  // Out of line, so that a planned launch pays only for comparing the shape.
+  [[gnu::noinline]] MutableValue AllocateOutput(size_t index, Dims dims) const {
+    const Value inferred = node_.Output(index);
+    if (allocator_ == nullptr || (inferred.has_static_shape() && inferred.dims() != dims)) {
+      Fail("output ", index, " has shape ", dims, "; the host inferred ", inferred.dims());
+    }
+    return allocator_->Allocate(index, dims, DenseByteSize(inferred.type(), ElementCount(dims)));
+  }
+
   Node node_;
   const MortiseLaunch& launch_;
   detail::OutputAllocator* allocator_;

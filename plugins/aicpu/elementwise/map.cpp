@@ -11,8 +11,6 @@
 namespace mortise::aicpu::blocks {
 namespace {
 
-constexpr int64_t kLength = 1024;
-
 // Holds one block of an operand that the loop cannot use in place, because it has another type or is broadcast.
 class Buffer {
  public:
@@ -55,12 +53,12 @@ Ints AlignSecondOperand(Node node) {
   return dims;
 }
 
-// Whether one call of the loop does it all. For the few elements of a shape or an index, cutting the work into tasks
-// and blocks would take several times as long as the work.
-bool IsOneBlock(DataType type, size_t count, DataType wanted) { return type == wanted && count <= kLength; }
+}  // namespace
 
-[[gnu::noinline]] void MapInBlocks(ThreadPool pool, Source x, Target y, LoopTypes types, UnaryLoop loop) {
-  ParallelRanges(pool, Product(x.dims), 1, [&](int64_t begin, int64_t end) {
+void Map(const KernelContext& context, LoopTypes types, UnaryLoop loop) {
+  const Source x = SourceOf(context.Input(0));
+  const Target y = TargetOf(context.Output(0, x.dims));
+  ParallelRanges(context.pool(), Product(x.dims), 1, [&](int64_t begin, int64_t end) {
     Buffer x_buffer;
     Buffer y_buffer;
     for (int64_t at = begin; at < end; at += kLength) {
@@ -71,26 +69,8 @@ bool IsOneBlock(DataType type, size_t count, DataType wanted) { return type == w
   });
 }
 
-}  // namespace
-
-void Map(const KernelContext& context, LoopTypes types, UnaryLoop loop) {
-  const Source x = SourceOf(context.Input(0));
-  const Target y = TargetOf(context.Output(0, x.dims));
-  const size_t count = ElementCount(x.dims);
-  if (IsOneBlock(x.type, count, types.operand) && y.type == types.result)
-    return loop(x.data, y.data, static_cast<int64_t>(count));
-  MapInBlocks(context.pool(), x, y, types, loop);
-}
-
 void Zip(const KernelContext& context, LoopTypes types, BinaryLoop loop) {
   const Source a = SourceOf(context.Input(0));
-  const size_t count = ElementCount(a.dims);
-  if (const Value b = context.Input(1);
-      IsOneBlock(a.type, count, types.operand) && b.type() == a.type && b.dims() == a.dims) {
-    const Target y = TargetOf(context.Output(0, a.dims));
-    if (y.type == types.result) return loop(a.data, b.data(), y.data, static_cast<int64_t>(count));
-    return Zip(context.pool(), a, SourceOf(b), y, types, loop);
-  }
   const Ints b_dims = AlignSecondOperand(context.node());
   const Source b{context.Input(1).type(), b_dims, context.Input(1).data()};
   Zip(context.pool(), a, b, TargetOf(context.Output(0, BroadcastDims(a.dims, b.dims))), types, loop);

@@ -33,6 +33,15 @@ Target TargetOf(const OutputElements<T>& elements) {
 
 namespace blocks {
 
+inline constexpr int64_t kLength = 1024;
+
+// Whether one call of the loop makes output 0 from `x`. For the few elements of a shape or an index, cutting the work
+// into tasks and blocks would take several times as long as the work.
+template <class T, class Result>
+bool IsOneBlock(const KernelContext& context, Value x) {
+  return x.type() == kTypeOf<T> && x.byte_size() <= kLength * sizeof(T) && context.OutputType(0) == kTypeOf<Result>;
+}
+
 struct LoopTypes {
   DataType operand;
   DataType result;
@@ -47,7 +56,7 @@ void Zip(ThreadPool pool, Source a, Source b, Target y, LoopTypes types, BinaryL
 
 template <class T, class Result, class Function>
 auto BinaryLoopOf(Function function) {
-  return [function](const void* a, const void* b, void* y, int64_t count) {
+  return [function] [[gnu::noinline]] (const void* a, const void* b, void* y, int64_t count) {
     for (int64_t i = 0; i < count; ++i) {
       static_cast<Result*>(y)[i] = function(static_cast<const T*>(a)[i], static_cast<const T*>(b)[i]);
     }
@@ -59,10 +68,13 @@ auto BinaryLoopOf(Function function) {
 // Output 0 is `function` of input 0, computed in T.
 template <class T, class Result = T, class Function>
 void Map(const KernelContext& context, Function function) {
-  blocks::Map(context, {kTypeOf<T>, kTypeOf<Result>}, [&](const void* x, void* y, int64_t count) {
+  const auto loop = [&] [[gnu::noinline]] (const void* x, void* y, int64_t count) {
     const Function local = function;  // Its captures cannot alias the output.
     for (int64_t i = 0; i < count; ++i) static_cast<Result*>(y)[i] = local(static_cast<const T*>(x)[i]);
-  });
+  };
+  const Value x = context.Input(0);
+  if (!blocks::IsOneBlock<T, Result>(context, x)) return blocks::Map(context, {kTypeOf<T>, kTypeOf<Result>}, loop);
+  loop(x.data(), context.Output(0, x.dims()).mutable_data(), static_cast<int64_t>(x.size()));
 }
 
 template <class Function>
@@ -84,7 +96,12 @@ void Zip(ThreadPool pool, Source a, Source b, Target y, Function function) {
 // Output 0 is `function` of inputs 0 and 1, which broadcast by the rule of the node's opset.
 template <class T, class Result = T, class Function>
 void Zip(const KernelContext& context, Function function) {
-  blocks::Zip(context, {kTypeOf<T>, kTypeOf<Result>}, blocks::BinaryLoopOf<T, Result>(function));
+  const auto loop = blocks::BinaryLoopOf<T, Result>(function);
+  const Value a = context.Input(0);
+  const Value b = context.Input(1);
+  if (!blocks::IsOneBlock<T, Result>(context, a) || b.type() != a.type() || b.dims() != a.dims())
+    return blocks::Zip(context, {kTypeOf<T>, kTypeOf<Result>}, loop);
+  loop(a.data(), b.data(), context.Output(0, a.dims()).mutable_data(), static_cast<int64_t>(a.size()));
 }
 
 template <class Function>
