@@ -8,7 +8,7 @@ import numpy as np
 
 from zoo.cache import ModelFiles, Tensors
 
-FLOATS = np.float32([-2, -1, 1, 2])
+FLOATS = np.array([-2, -1, 1, 2], np.float32)
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,11 @@ def _loop(before: str, carried: str, nodes: str, after: str = "") -> Callable[[i
     return write
 
 
+# It replaces the last tensor and appends another, inside a branch, which shares the sequence with its loop.
+_STACK = """row = Gather(x, i)
+next = If(go) <else_branch = e () => (seq(float[]) s) {}, then_branch = t () => (seq(float[]) t3) {
+    t1 = SequenceErase(s) t2 = SequenceInsert(t1, row) t3 = SequenceInsert(t2, row) }>"""
+
 SCALINGS = (
     Scaling("Functions", 3000, _functions),
     Scaling("Inputs of one Concat", 3000, _wide_concat),
@@ -93,4 +98,5 @@ SCALINGS = (
             "y = ConcatFromSequence<axis = 0>(last)",
         ),
     ),
+    Scaling("A stack in a loop", 10_000, _loop("first = SequenceConstruct(x)", "seq(float[])", _STACK)),
 )

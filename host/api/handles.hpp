@@ -43,7 +43,8 @@ using SmallList = boost::container::small_vector<T, 32>;
 // Sets the handles that are null, all or none.
 void HandOut(std::span<Tensor> tensors, MortiseTensor** handles);
 
-// A caller's struct may be longer than ours, but what we cannot read must not ask for anything.
+// A caller built against a later header has a longer struct. The fields that we do not know must be zero, since
+// ignoring one that is set would silently drop a request.
 template <class Struct>
 Struct ReadStruct(const Struct* given, const char* name) {
   const size_t size = NotNull(given, name).struct_size;

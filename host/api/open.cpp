@@ -51,7 +51,8 @@ ModelDesc Describe(const MortiseHost& host, const std::filesystem::path& path, c
   if (SuffixOf(path) != ".json" || flags.has_gears() || !flags.input_shapes.empty())
     return OpenSession(host, path, options)->desc();
   Model model = LoadSingleOpFile(path, options.count("entry"), host.registry->log());
-  // A single-op file declares all that there is to say, except that outputs may outgrow their ranges.
+  // With fixed inputs, the file's declarations are the description, and nothing needs compiling. With open ones the
+  // outputs may outgrow their declared ranges, so the model is compiled to prove its own.
   const auto is_open = [&](ValueId id) { return !model[id].type.has_static_shape(); };
   try {
     if (std::ranges::any_of(model.graph.inputs, is_open))

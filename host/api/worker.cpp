@@ -9,7 +9,7 @@ int MortiseWorkerMain(const char* job) {
   const std::string_view name = job;
   WorkerJob* serve = name == kDescribeJob ? ServeDescription : name == kStoreJob ? ServeStore : FindToolJob(name);
   if (serve == nullptr) return 2;
-  // For the files and devices that a plugin opens.
+  // A file or a device that the plugin opens must not get the number of a closed standard stream.
   const StandardStreamsGuard guard;
   serve(ConnectToHost());
   return 0;

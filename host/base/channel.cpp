@@ -12,7 +12,7 @@
 namespace mortise::host {
 namespace {
 
-// A size beyond it comes from a process whose memory is corrupt.
+// No real message is this large, so such a size means that the sender's memory is corrupt.
 constexpr uint64_t kLargestMessage = uint64_t{1} << 32;
 
 bool ShouldRetry(ssize_t result) { return result < 0 && (errno == EAGAIN || errno == EINTR); }

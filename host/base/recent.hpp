@@ -11,7 +11,7 @@ namespace mortise::host {
 template <class T, size_t Capacity>
 class Recent {
  public:
-  // An item is looked at only if its hash is the same, which spares a search that fails all its cache misses.
+  // `matches` is called only for items with the same hash, so a search that fails does not touch the items' memory.
   template <class Matches>
   std::shared_ptr<T> Find(const Matches& matches, size_t hash = 0) {
     const auto found =

@@ -8,7 +8,7 @@
 
 namespace mortise::host {
 
-// What one run goes by.
+// A run's number in its session, and the flag that cancels it.
 struct RunControl {
   static constexpr int32_t kNeverCancelled = 0;
 

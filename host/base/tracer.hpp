@@ -1,4 +1,4 @@
-// Where the time goes. Diagnostics implements it, and without one no clock is read for it.
+// Receives the times of phases and tasks. The profiler implements it; without a tracer, nothing reads the clock for it.
 #pragma once
 
 #include <chrono>

@@ -56,7 +56,7 @@ WorkerProcess::WorkerProcess(const char* job, int shared) {
   check(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0 ? 0 : errno);
   channel_ = Channel(Descriptor(ends[0]));
   const Descriptor theirs(ends[1]);
-  // Out of the way, in case it has the number that the socket is about to get.
+  // The descriptor is first moved to a high number, in case it has the one that the socket is about to get.
   const Descriptor memory(shared >= 0 ? fcntl(shared, F_DUPFD_CLOEXEC, kSharedDescriptor + 1) : -1);
   if (shared >= 0 && !memory.is_open()) check(errno);
 

@@ -8,7 +8,7 @@ namespace mortise::host {
 
 namespace {
 
-// A shape rule that refuses a bad node knows best what is wrong with it.
+// If an output has no type because the store's shape rule refused the node, this gives the rule's reason.
 std::string WhyNoTypes(const Model& model, StoreSession& store, const Node& node) {
   const auto is_unknown = [&](ValueId id) { return id != kAbsent && !model[id].type.is_known(); };
   if (!HasKnownInputs(model, node) || std::ranges::none_of(node.outputs, is_unknown)) return "";

@@ -50,7 +50,7 @@ class Readers {
 };
 
 // A refusal of the whole batch does not say which nodes it is about, so each that still has its weights is tried alone.
-LateRefusals FindRefusedNodes(StoreSession& store, const std::vector<const Node*>& nodes,
+LateRefusals FindRefusedNodes(StoreSession& store, const std::vector<Node*>& nodes,
                               const std::vector<const MortiseNode*>& list, const Readers& readers,
                               const Error& refusal) {
   LateRefusals refusals;
@@ -67,19 +67,21 @@ LateRefusals FindRefusedNodes(StoreSession& store, const std::vector<const Node*
 
 LateRefusals CompileOps(CompiledModel& result, StoreId id, Readers& readers) {
   StoreSession& store = (*result.stores)[id];
-  std::vector<const Node*> nodes;
+  std::vector<Node*> nodes;
   std::deque<AbiNode> abi_nodes;
   std::vector<const MortiseNode*> list;
-  ForEachNode(result.model.graph, [&](const Node& node) {
-    if (node.store != id) return;
+  ForEachNode(result.model.graph, [&](Node& node) {
+    if (node.store != id || node.compiled) return;
     nodes.push_back(&node);
     list.push_back(abi_nodes.emplace_back(result.model, node).get());
   });
   if (nodes.empty()) return {};
   try {
     const auto release = [&](size_t node, size_t input) { readers.Release(*nodes[node], input); };
-    std::vector<Written> written = store.CompileOp(list, result.work[id].constants, release);
-    for (size_t i = 0; i < nodes.size(); ++i) result.compiled[nodes[i]] = std::move(written[i]);
+    const std::shared_ptr<ConstantTable>& constants = result.work[id].constants;
+    std::vector<Written> written = store.CompileOp(list, *constants, release);
+    for (size_t i = 0; i < nodes.size(); ++i)
+      nodes[i]->compiled = std::make_shared<CompiledNode>(std::move(written[i]), constants);
     return {};
   } catch (const Error& error) {
     if (error.code() == Code::kUnsupported) return FindRefusedNodes(store, nodes, list, readers, error);
@@ -110,14 +112,16 @@ OrRefusals<std::unique_ptr<CompiledModel>> CompileModel(Model source, std::share
   }
   const Phase phase(options.tracer, "compile", "CompileOp");
   result->probes.Attach(model, result->stores->log());
-  Readers readers(model, /*keeps_all=*/!result->probes.empty());
-  LateRefusals refusals;
-  for (StoreId id = 0; id < result->stores->size(); ++id) {
-    result->work[id].constants.is_to_be_saved = recording == Recording::kOn;
-    refusals.append_range(CompileOps(*result, id, readers));
-  }
-  if (!refusals.empty()) return std::unexpected(std::move(refusals));
+  for (const StoreWork& work : result->work) work.constants->is_to_be_saved = recording == Recording::kOn;
+  if (LateRefusals refusals = CompileNewNodes(*result); !refusals.empty()) return std::unexpected(std::move(refusals));
   return result;
+}
+
+LateRefusals CompileNewNodes(CompiledModel& compiled) {
+  Readers readers(compiled.model, /*keeps_all=*/!compiled.probes.empty());
+  LateRefusals refusals;
+  for (StoreId id = 0; id < compiled.stores->size(); ++id) refusals.append_range(CompileOps(compiled, id, readers));
+  return refusals;
 }
 
 void DropConstants(Model& model, const std::function<bool(ValueId)>& is_needed) {

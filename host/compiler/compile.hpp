@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <unordered_map>
 #include <vector>
 
 #include "compiler/compilation.hpp"
@@ -23,7 +22,6 @@ struct CompiledModel {
 
   std::shared_ptr<const StoreSet> stores;  // First, so that it outlives the memory that they gave.
   Model model;
-  std::unordered_map<const Node*, Written> compiled;
   std::vector<StoreWork> work;  // By store.
   Probes probes;
   Recording recording = Recording::kOff;
@@ -34,6 +32,9 @@ struct CompiledModel {
 OrRefusals<std::unique_ptr<CompiledModel>> CompileModel(Model source, std::shared_ptr<const StoreSet> stores,
                                                         const CompileOptions& options, const Denials& denials,
                                                         Recording recording);
+
+// The last step of that: CompileOp, for the nodes that have not had it.
+LateRefusals CompileNewNodes(CompiledModel& compiled);
 
 // Frees the large constants for which `is_needed` is false. Small ones and int64 ones stay, since shape rules read
 // them.

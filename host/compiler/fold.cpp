@@ -61,7 +61,8 @@ std::optional<std::vector<Tensor>> Evaluate(const Compilation& compilation, cons
   return std::nullopt;
 }
 
-// A chain of constants is not rounded between its nodes either, if the store that folds it would not round in a run.
+// A store that prefers float32 does not round narrow floats between nodes in a run. Folding must give the same result,
+// so it widens them too.
 std::optional<Node> WidenForFolding(const Compilation& compilation, const Node& node) {
   Model& model = compilation.model;
   const auto has_twin = [&](ValueId id) { return id != kAbsent && model[id].constant && model[id].twin != kAbsent; };

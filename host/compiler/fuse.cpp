@@ -18,7 +18,8 @@ std::vector<bool> FindOffered(const Compilation& compilation, const Store& store
     std::optional<std::string> reason = WhyNotOffered(compilation, store, node);
     const std::string* denial = compilation.denials.Find(store.name(), node, true);
     if (denial != nullptr) reason = *denial;
-    // That a store does not list the operator says more than a type that is unknown for that very reason.
+    // If the store does not list the operator, that is the reason to report. An unknown type would only be a
+    // consequence of it.
     const bool is_worth_saying = store.Find(*node.op) != nullptr || store.needs_static_shapes();
     if (denial != nullptr || (reason && is_worth_saying)) AddRefusal(node, {store.name(), *reason});
     offered.back() = !reason;
@@ -41,6 +42,11 @@ std::vector<GroupClaim> Offer(const Model& model, StoreSession& store, const Gra
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     list.push_back(nodes.emplace_back(model, graph.nodes[i], AbiNode::NoTypes(), &visible).get());
     if (!offered[i]) nodes.back().abi().flags |= MORTISE_NODE_TAKEN;
+    // When a model is placed again, the nodes that stay may have released their weights. No store must try to read
+    // those.
+    for (MortiseValue& operand : nodes.back().operands()) {
+      if (operand.handle == nullptr && operand.byte_size > 0) operand.flags &= ~MORTISE_VALUE_CONSTANT;
+    }
   }
   return store.ClaimGroups(list);
 }

@@ -10,7 +10,7 @@
 namespace mortise::host {
 namespace {
 
-// A rule gets a copy of what it reads, and nothing that decides a shape is large.
+// libonnx's rules get copies of the values that they read. No value that decides a shape is larger than this.
 constexpr size_t kLargestShapeInput = size_t{1} << 20;
 
 std::vector<ValueType> ByDefinition(const Model& model, const Node& node, const TypeMap& types, const KnownData& data) {

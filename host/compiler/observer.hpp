@@ -1,4 +1,4 @@
-// Seeing the values inside a run. Diagnostics implements it, and without a observer no plan has a step for it.
+// Seeing the values inside a run. The tools implement it, and without an observer no plan has a step for it.
 #pragma once
 
 #include <memory>
@@ -38,7 +38,7 @@ struct ShapedProbe {
   std::vector<ValueType> types;
 };
 
-// A observer's dealings with one plan, which releases it. Runs may overlap.
+// An observer's dealings with one plan, which releases it. Runs may overlap.
 class PlanObserver {
  public:
   virtual ~PlanObserver() = default;

@@ -10,7 +10,8 @@
 namespace mortise::host {
 namespace {
 
-// Costs are per operator, so a store has a turn for each of its costs. It fuses and rewrites in the first.
+// A store gives each operator a cost, and has one turn for each different cost in its table. It fuses and rewrites in
+// its first turn.
 struct Turn {
   size_t preference;
   int cost;

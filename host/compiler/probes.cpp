@@ -55,7 +55,8 @@ void Probes::Attach(const Model& placed, const Log& log) {
     order.push_back(&node);
   });
 
-  // A value is fetched in the width that the node before the probe has it in, or else in that of its maker.
+  // A narrow value may exist as itself or as its float32 twin. The probe reads whichever the node before it uses, or
+  // else whichever its maker wrote.
   const auto attach = [&](Probe& probe, const Node* after) {
     const auto source_of = [&](ValueId id) {
       const ValueId twin = id == kAbsent ? kAbsent : placed[id].twin;

@@ -69,7 +69,8 @@ void JoinPatterns(const Compilation& compilation, StoreId store, Graph& graph) {
 bool SplitFunctionsFor(const Compilation& compilation, StoreId store, Graph& graph, bool may_widen) {
   Model& model = compilation.model;
   const Store& taker = compilation.stores[store].store();
-  // Building a body is slow, and a store that lacks a part of one Relu lacks it for the next.
+  // Building a body is slow. If the store does not list a part of an operator, other nodes of that operator are not
+  // tried.
   std::set<std::pair<std::string, std::string>> hopeless;
   const auto takes = [&](const Node& part) {
     if (part.is_view() || IsShapeArithmetic(model, part)) return true;

@@ -114,7 +114,8 @@ void Simplify(const Compilation& compilation, Graph& graph) {
   Simplifier(compilation, false).Run(graph.nodes, graph.outputs, /*is_whole_model=*/true);
 }
 
-// The whole node has passed inference, so its body cannot be what is wrong with the model.
+// The node itself has passed inference. So if its body fails, that is a gap in the definition and no mistake in the
+// model.
 std::optional<std::vector<Node>> Decompose(const Compilation& compilation, const Node& node) {
   try {
     return Simplifier(compilation, true).Decompose(node);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,9 +20,16 @@ struct TaskRecord {
   ConstantList constants;
 };
 
+// What CompileOp wrote for a node.
+struct CompiledNode {
+  Written written;
+  // That of the nodes that were compiled together. A store's keys need be distinct only among those.
+  std::shared_ptr<ConstantTable> constants;
+};
+
 // One store's part of a compiled model.
 struct StoreWork {
-  ConstantTable constants;
+  std::shared_ptr<ConstantTable> constants = std::make_shared<ConstantTable>();
   std::map<std::string, TaskRecord> records;  // Those that came from a file, or are going into one.
 };
 

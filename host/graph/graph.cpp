@@ -14,7 +14,8 @@ namespace {
 
 using Edges = std::vector<std::vector<size_t>>;
 
-// Every node that still waits has a producer that waits too, so walking back must come round.
+// Every node that could not be sorted has a producer that could not be either. Following those must reach a node twice,
+// and the path between is a cycle.
 std::vector<size_t> FindCycle(const Edges& producers, const std::vector<size_t>& waiting_for) {
   const auto waits = [&](size_t position) { return waiting_for[position] > 0; };
   std::vector<size_t> path;
@@ -78,6 +79,13 @@ void ForEachNode(const Graph& graph, const std::function<void(const Node&)>& vis
   for (const Node& node : graph.nodes) {
     visit(node);
     for (const Graph& subgraph : node.subgraphs) ForEachNode(subgraph, visit);
+  }
+}
+
+void ForEachNode(Graph& graph, const std::function<void(Node&)>& visit) {
+  for (Node& node : graph.nodes) {
+    visit(node);
+    for (Graph& subgraph : node.subgraphs) ForEachNode(subgraph, visit);
   }
 }
 

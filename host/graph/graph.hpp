@@ -77,6 +77,7 @@ struct Refusal {
   bool operator==(const Refusal&) const = default;
 };
 
+struct CompiledNode;
 struct Graph;
 
 struct Node {
@@ -93,7 +94,8 @@ struct Node {
 
   bool is_widened = false;  // Its narrow operands have been replaced by their float32 twins.
   StoreId store = kUnplaced;
-  std::vector<Refusal> refusals;  // In the order asked.
+  std::vector<Refusal> refusals;                 // In the order asked.
+  std::shared_ptr<const CompiledNode> compiled;  // Once its store has had it in CompileOp.
 
   // For patterns, which spell out particular operators. Other passes ask for a trait.
   bool Is(std::string_view onnx_type) const { return op->type == onnx_type && op->domain.empty(); }
@@ -161,6 +163,7 @@ inline const ValueType& TypeOf(const Model& model, const TypeMap& types, ValueId
 
 // Visits the nodes of `graph` and of its subgraphs, but not the members of groups.
 void ForEachNode(const Graph& graph, const std::function<void(const Node&)>& visit);
+void ForEachNode(Graph& graph, const std::function<void(Node&)>& visit);
 
 // Orders producers before consumers, and otherwise as they are. On a cycle it changes nothing, and returns the
 // positions of the nodes along one.

@@ -16,7 +16,7 @@ bool ShapeFits(const std::optional<Shape>& wanted, const std::optional<Shape>& g
   return std::ranges::equal(*wanted, *given, [](int64_t a, int64_t b) { return a == MORTISE_UNKNOWN || a == b; });
 }
 
-// A known dimension is its own range.
+// A dimension of known size has a range of just that size.
 std::vector<DimRange> CompleteRanges(std::vector<DimRange> ranges, const std::optional<Shape>& shape) {
   if (ranges.size() != (shape ? shape->size() : 0)) ranges.assign(shape ? shape->size() : 0, {});
   for (size_t axis = 0; axis < ranges.size(); ++axis) {

@@ -1,9 +1,19 @@
 #include "graph/tensor_list.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "mortise/bytes.hpp"
 
 namespace mortise::host {
+
+namespace {
+
+constexpr int kBitsPerLevel = 4;
+
+size_t ChildOf(size_t leaf, int level) { return leaf >> (kBitsPerLevel * level) & ((size_t{1} << kBitsPerLevel) - 1); }
+
+}  // namespace
 
 TensorList::TensorList(const Tensor& sequence) {
   if ((sequence.type.kind & MORTISE_VALUE_SEQUENCE) == 0 || sequence.is_empty_optional())
@@ -11,28 +21,43 @@ TensorList::TensorList(const Tensor& sequence) {
   for (SequenceItem& item : UnpackSequence(sequence.bytes(), sequence.size())) {
     const size_t size = item.bytes.size();
     const auto offset = static_cast<size_t>(item.bytes.begin() - sequence.bytes().begin());
-    tensors_->push_back({{sequence.data_type(), std::move(item.dims)}, sequence.data.Part(offset, size), size});
+    Insert(size_, {{sequence.data_type(), std::move(item.dims)}, sequence.data.Part(offset, size), size});
   }
-  size_ = tensors_->size();
 }
 
-void TensorList::StopSharing() {
-  if (tensors_.use_count() > 1)
-    tensors_ = std::make_shared<std::deque<Tensor>>(tensors_->begin(), tensors_->begin() + size_);
-  tensors_->resize(size_);
+const Tensor& TensorList::operator[](size_t position) const {
+  const TreeNode* node = root_.get();
+  for (int level = depth_ - 1; level >= 0; --level) node = node->children[ChildOf(first_ + position, level)].get();
+  return node->tensor;
+}
+
+void TensorList::Set(size_t position, Tensor tensor) {
+  const size_t leaf = first_ + position;
+  for (; leaf >> (kBitsPerLevel * depth_) != 0; ++depth_) root_ = std::make_shared<TreeNode>(TreeNode{{root_}});
+  std::shared_ptr<TreeNode>* node = &root_;
+  for (int level = depth_ - 1; level >= 0; --level) {
+    // A branch that another list has too is copied before it is changed.
+    if (node->use_count() != 1) *node = *node ? std::make_shared<TreeNode>(**node) : std::make_shared<TreeNode>();
+    auto& children = (*node)->children;
+    children.resize(std::max(children.size(), ChildOf(leaf, level) + 1));
+    node = &children[ChildOf(leaf, level)];
+  }
+  *node = std::make_shared<TreeNode>(TreeNode{.tensor = std::move(tensor)});
 }
 
 void TensorList::Insert(size_t position, Tensor tensor) {
-  // No copy sees past the end of the shared tensors, so one more may go there.
-  if (position != tensors_->size()) StopSharing();
-  tensors_->insert(tensors_->begin() + position, std::move(tensor));
+  for (size_t i = size_; i > position; --i) Set(i, (*this)[i - 1]);
+  Set(position, std::move(tensor));
   ++size_;
 }
 
 void TensorList::Erase(size_t position) {
-  if (position + 1 != size_) {
-    StopSharing();
-    tensors_->erase(tensors_->begin() + position);
+  if (position == 0) {
+    Set(0, {});
+    ++first_;
+  } else {
+    for (size_t i = position; i + 1 < size_; ++i) Set(i, (*this)[i + 1]);
+    Set(size_ - 1, {});
   }
   --size_;
 }

@@ -1,16 +1,17 @@
 #pragma once
 
-#include <deque>
 #include <memory>
+#include <vector>
 
 #include "graph/tensor.hpp"
 
 namespace mortise::host {
 
-// A sequence as a run holds it. It behaves as a value, yet copying, indexing, appending and removing the last tensor
-// take constant time: copies share their tensors, and each sees only its own number of them.
+// A sequence as a run holds it. It behaves as a value, so changing one changes none of its copies.
 //
-// A list and its copies belong to one thread.
+// It is a persistent vector: a shallow tree whose copies share all that they have not changed. Copying it, indexing it,
+// appending to it and removing a tensor at either end take a few steps, however long it is. Inserting or removing
+// elsewhere moves the handles of the tensors that follow.
 class TensorList {
  public:
   TensorList() = default;
@@ -18,7 +19,7 @@ class TensorList {
   explicit TensorList(const Tensor& sequence);
 
   size_t size() const { return size_; }
-  const Tensor& operator[](size_t position) const { return (*tensors_)[position]; }
+  const Tensor& operator[](size_t position) const;
 
   void Insert(size_t position, Tensor tensor);
   void Erase(size_t position);
@@ -27,9 +28,17 @@ class TensorList {
   Tensor Flatten(ValueType type) const;
 
  private:
-  void StopSharing();
+  // A branch has children, and a leaf a tensor.
+  struct TreeNode {
+    std::vector<std::shared_ptr<TreeNode>> children;
+    Tensor tensor;
+  };
 
-  std::shared_ptr<std::deque<Tensor>> tensors_ = std::make_shared<std::deque<Tensor>>();
+  void Set(size_t position, Tensor tensor);
+
+  std::shared_ptr<TreeNode> root_;
+  int depth_ = 0;
+  size_t first_ = 0;  // The leaf of position 0.
   size_t size_ = 0;
 };
 

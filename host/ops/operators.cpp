@@ -163,8 +163,9 @@ std::shared_ptr<const Operator> MakeOnnxOperator(const std::string& type, int op
   return MakeOperator(std::move(definition));
 }
 
-// Verify sees only names. Inside a function a name may stand for an absent input, and a .mtm has its operands apart
-// from its names. Nor does it see an operator that is deprecated, or newer than the model's opset.
+// libonnx's Verify checks only the names of operands. Inside a function a name may stand for an absent input, and a
+// .mtm has its operands apart from its names. Nor does it see an operator that is deprecated, or newer than the model's
+// opset.
 void CheckOperands(const Node& node) {
   const Operator& op = *node.op;
   if (node.is_control_flow()) {

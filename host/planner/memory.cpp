@@ -183,8 +183,12 @@ void GatherDims(Plan& plan) {
 void PlanMemory(const StoreSet& stores, const Schedule& schedule, Plan& plan) {
   MemoryPlanner(stores, schedule, plan).Run();
   GatherDims(plan);
-  for (const Block& block : schedule.blocks) {
-    if (block.fixed) plan.constants.push_back(block.fixed);
+  // Only those that a step reads, so that a plan does not keep alive the originals of packed weights.
+  for (const ScheduledStep& step : schedule.steps) {
+    for (const Use& use : step.uses) {
+      if (use.block != kNoBlock && schedule.blocks[use.block].fixed)
+        plan.constants.push_back(schedule.blocks[use.block].fixed);
+    }
   }
 }
 

@@ -107,7 +107,8 @@ std::string Propagation::Signature(const NodeCache& cache) {
 std::shared_ptr<ShapedNode> Propagation::Infer(const Node& node, NodeCache& cache) {
   TypeMap types;
   node.ForEachRead([&](ValueId id) { types[id] = *Lookup(id).type; });
-  // A rule sees only the values that the signature holds, so what it returns is good wherever that matches.
+  // The rule is shown only the values that are part of the signature, so that its result can be cached under that
+  // signature.
   std::vector<ValueId> withheld;
   InferNode(compiled_.model, *compiled_.stores, node, types, [&](ValueId id) -> const Tensor* {
     if (cache.deciding.contains(id)) return DataOf(id);

@@ -27,7 +27,7 @@ std::vector<Param*> Pointers(std::vector<Param>& params) {
   return pointers;
 }
 
-// The host would plan memory by these, so a mistake in them must not get further.
+// The host plans memory by what the store answers here, so it checks every field first.
 template <class Param>
 void ApplyStorage(const Store& store, const Param& param, MortiseValue& operand) {
   if (!IsKnownFormat(param.format)) Throw(Code::kUnsupported, "it asked for the unknown format ", param.format);
@@ -56,7 +56,7 @@ void CheckOutput(const TaskRecord& task, size_t index, const std::vector<Mortise
   }
 }
 
-// Names a node at its shapes, with the storage that its operands have before the store is asked.
+// Identifies a node at its shapes, with the storage that its operands have before the store is asked.
 // Compiled files hold these keys, so their bytes are part of that format.
 std::string RecordKey(AbiNode& abi, const TypeMap& types) {
   ByteWriter key;
@@ -120,8 +120,9 @@ bool ApplyParams(const Store& store, const TaskRecord& record, std::vector<Morti
 }
 
 // `abi` shows how the inputs arrive.
-void Build(CompiledModel& compiled, StoreId store_id, AbiNode& abi, const Written& from_compile,
+void Build(CompiledModel& compiled, StoreId store_id, AbiNode& abi, const CompiledNode& node,
            std::pair<int32_t, int32_t> formats, NodeTask& result) {
+  const Written& from_compile = node.written;
   StoreSession& store = (*compiled.stores)[store_id];
   StoreWork& work = compiled.work[store_id];
   const bool is_recording = compiled.recording == Recording::kOn;
@@ -135,7 +136,7 @@ void Build(CompiledModel& compiled, StoreId store_id, AbiNode& abi, const Writte
     std::string planned;
     abi.abi().compiled = from_compile.bytes.data();
     abi.abi().compiled_size = from_compile.bytes.size();
-    record = CalcParams(store, abi, from_compile, formats, work.constants, planned);
+    record = CalcParams(store, abi, from_compile, formats, *node.constants, planned);
     abi.abi().planned = planned.data();
     abi.abi().planned_size = planned.size();
     if (ApplyParams(store.store(), record, abi.operands())) record.bytes = store.GenerateTask(abi.get());
@@ -170,7 +171,7 @@ std::shared_ptr<const NodeTask> MakeNodeTask(CompiledModel& compiled, const Node
   auto result = std::make_shared<NodeTask>(std::move(types), std::move(arrivals));
   AbiNode abi(compiled.model, node, *result->types);
   ShowArrivals(abi, result->arrivals);
-  Build(compiled, node.store, abi, compiled.compiled.at(&node), {MORTISE_FORMAT_ND, MORTISE_FORMAT_ND}, *result);
+  Build(compiled, node.store, abi, *node.compiled, {MORTISE_FORMAT_ND, MORTISE_FORMAT_ND}, *result);
   return result;
 }
 
@@ -187,14 +188,14 @@ std::shared_ptr<const NodeTask> MakeConversion(CompiledModel& compiled, StoreId 
   auto result = std::make_shared<NodeTask>(std::make_shared<TypeMap>(TypeMap{{value, type}}), std::vector{from});
   AbiNode abi(compiled.model, node, *result->types);
   ShowArrivals(abi, result->arrivals);
-  // Even for a constant, the bytes that are converted may not be the model's.
+  // The store must not read a constant's data here: the task may be launched on a copy in another format.
   for (MortiseValue& operand : abi.operands()) {
     operand.flags &= ~MORTISE_VALUE_CONSTANT;
     operand.handle = nullptr;
   }
   abi.operands()[1].format = to_format;
   if (session.CheckSupported(abi.get())) return nullptr;
-  Build(compiled, store, abi, {}, {from.format, to_format}, *result);
+  Build(compiled, store, abi, {.constants = compiled.work[store].constants}, {from.format, to_format}, *result);
   if (result->inputs[0].format != from.format || result->outputs[0].format != to_format) {
     Throw(Code::kFailed, "it changed the formats of a TransData");
   }

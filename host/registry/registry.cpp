@@ -118,7 +118,7 @@ void Registry::Load(Candidate& candidate, const RegistryOptions& options) {
   }
 }
 
-// Returns whether that settles it: the library is isolated, or it does not survive loading.
+// Returns true if the library must not be loaded in this process, because it is isolated or has crashed in the worker.
 bool Registry::TryInWorker(Candidate& candidate, const RegistryOptions& options) {
   const bool is_trusted = !options.probes || candidate.path.parent_path() == PrivateDirectory() / "plugins";
   if (is_trusted && options.isolate.empty()) return false;
@@ -131,7 +131,8 @@ bool Registry::TryInWorker(Candidate& candidate, const RegistryOptions& options)
 
   log_.Debug("trying ", candidate.path.native(), " in a worker");
   LibraryDescription found = DescribeLibrary(request, options.store_time_limit);
-  // A library that is rejected today, for want of a dependency or a device, has not run all its code yet.
+  // Only a success is remembered. A library that is rejected for want of a dependency or a device has not run all its
+  // code yet, and may still crash.
   if (found.rejections.empty()) cache.Remember(request, found.names);
   if (!found.has_died && !is_isolated(found.names)) return false;
   candidate.rejections = std::move(found.rejections);

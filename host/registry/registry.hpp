@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -57,6 +58,10 @@ class Registry {
   const std::vector<Candidate>& candidates() const { return candidates_; }
   // By name.
   const std::map<std::string, const Store*>& stores() const { return stores_; }
+
+  bool has_isolated_stores() const {
+    return std::ranges::any_of(candidates_, [](const Candidate& candidate) { return !candidate.proxies.empty(); });
+  }
 
   bool WasRejected(const std::string& store) const { return !store.empty() && RejectionOf(store) != nullptr; }
   bool WasLost(const std::string& store) const {

@@ -63,7 +63,7 @@ class Store {
   const std::string& name() const { return name_; }
   std::string version() const { return table_.version != nullptr ? table_.version : ""; }
   std::string compatibility_key() const { return table_.compatibility_key != nullptr ? table_.compatibility_key : ""; }
-  // What CheckCompatibility comes to for a store that has none.
+  // For a store without CheckCompatibility: saved tasks load only if the keys are equal.
   Status CompareKey(const std::string& key) const;
   bool is_reference() const { return (table_.flags & MORTISE_STORE_REFERENCE) != 0; }
   bool prefers_float32() const { return (table_.flags & MORTISE_STORE_PREFERS_FLOAT32) != 0; }

@@ -154,12 +154,12 @@ const Task& StoreSession::MemCopyTask(size_t count) {
   return *task;
 }
 
-Buffer StoreSession::Allocate(int32_t memory_space, size_t size, size_t alignment) {
+Buffer StoreSession::Allocate(int32_t memory_space, size_t size, size_t alignment, const RunControl& control) {
   if (memory_space == MORTISE_HOST_MEMORY) return Buffer::Allocate(size, std::max(alignment, kAlignment));
   // Drivers refuse empty buffers.
   const size_t asked = std::max(size, store_.memory_space(memory_space).alignment);
   void* handle = nullptr;
-  CheckCall("Allocate", Call(store_.device()->allocate, memory_space, asked, &handle));
+  CheckCall("Allocate", CallInRun(control, store_.device()->allocate, memory_space, asked, &handle));
   const auto release = [this, memory_space](void* owned) { Call(store_.device()->deallocate, memory_space, owned); };
   return {{handle, release}, size, {Space{id_, memory_space}}};
 }

@@ -58,16 +58,21 @@ class StoreSession {
   const Task& MemCopyTask(size_t count);
 
   // The alignment is for MORTISE_HOST_MEMORY. A store aligns its own as it has declared.
-  Buffer Allocate(int32_t memory_space, size_t size, size_t alignment = kAlignment);
+  Buffer Allocate(int32_t memory_space, size_t size, size_t alignment = kAlignment, const RunControl& control = {});
 
  private:
   friend class Stream;
   friend class Task;
 
+  // If the run is cancelled while another call is in progress, it stops waiting.
+  template <class Function, class... Arguments>
+  auto CallInRun(const RunControl& control, Function function, Arguments... arguments) {
+    const Turnstile::Turn turn = calling_.Enter(control);
+    return function(store_.table().self, handle_, arguments...);
+  }
   template <class Function, class... Arguments>
   auto Call(Function function, Arguments... arguments) {
-    const std::scoped_lock lock(mutex_);
-    return function(store_.table().self, handle_, arguments...);
+    return CallInRun({}, function, arguments...);
   }
 
   const Store& store_;
@@ -76,7 +81,7 @@ class StoreSession {
   bool may_lower_precision_;
   std::optional<Turnstile> run_limit_;
   void* handle_ = nullptr;
-  std::mutex mutex_;
+  Turnstile calling_;
   std::mutex copy_tasks_mutex_;
   std::map<size_t, std::unique_ptr<Task>> copy_tasks_;
 };

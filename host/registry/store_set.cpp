@@ -36,10 +36,10 @@ StoreId StoreSet::Find(const std::string& name) const {
   return found != sessions_.end() ? static_cast<StoreId>(found - sessions_.begin()) : kUnplaced;
 }
 
-Buffer StoreSet::Allocate(Space space, size_t size, size_t alignment) const {
+Buffer StoreSet::Allocate(Space space, size_t size, size_t alignment, const RunControl& control) const {
   if (space == Space()) return Buffer::Allocate(size, alignment);
   StoreSession& owner = (*this)[space.store];
-  return OnBehalfOf(owner, [&] { return owner.Allocate(space.id, size); });
+  return OnBehalfOf(owner, [&] { return owner.Allocate(space.id, size, alignment, control); });
 }
 
 bool StoreSet::AnyLists(const Operator& op) const {

@@ -26,13 +26,17 @@ class StoreSet {
   std::vector<StoreId> ByCost(const Operator& op) const;
 
   // The alignment is for host memory. A store aligns its own as it has declared.
-  Buffer Allocate(Space space, size_t size, size_t alignment = kAlignment) const;
+  Buffer Allocate(Space space, size_t size, size_t alignment, const RunControl& control) const;
+
+  // One thread of a session plans at a time. Its compilations may share constants, which planning uploads and adds to.
+  Turnstile& planning() const { return planning_; }
 
   const Log& log() const { return registry_->log(); }
   const MortiseThreadPool& pool() const { return pool_.abi(); }
 
  private:
   std::shared_ptr<const Registry> registry_;
+  mutable Turnstile planning_;
   ThreadPool pool_;
   std::vector<std::unique_ptr<StoreSession>> sessions_;
   std::vector<Refusal> absent_;

@@ -4,8 +4,9 @@
 
 namespace mortise::host {
 
-Stream::Stream(StoreSession& session) : session_(session), device_(*session.store().device()) {
-  CheckCall("CreateStream", session.Call(device_.create_stream, &handle_));
+Stream::Stream(StoreSession& session, const RunControl& control)
+    : session_(session), device_(*session.store().device()) {
+  CheckCall("CreateStream", session.CallInRun(control, device_.create_stream, &handle_));
 }
 
 Stream::~Stream() {

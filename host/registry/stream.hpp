@@ -7,7 +7,7 @@ namespace mortise::host {
 // An in-order queue on a store's device. One thread uses it at a time.
 class Stream {
  public:
-  explicit Stream(StoreSession& session);
+  explicit Stream(StoreSession& session, const RunControl& control = {});
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
   ~Stream();

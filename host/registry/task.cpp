@@ -8,7 +8,7 @@
 namespace mortise::host {
 namespace {
 
-// `length` is the constant's size, kept by the caller as the one dimension.
+// The value is a vector of bytes. Its dims point to `length`, which the caller keeps alive.
 MortiseValue ToAbi(const DerivedConstant& constant, const int64_t* length) {
   return {.struct_size = sizeof(MortiseValue),
           .name = constant.key.c_str(),
@@ -58,7 +58,7 @@ Task::Task(StoreSession& session, Kind kind, std::string bytes, ConstantList con
 }
 
 Task::~Task() {
-  const std::scoped_lock lock(session_.mutex_);
+  const Turnstile::Turn turn = session_.calling_.Enter();
   if (task_.release != nullptr) task_.release(task_.self);
 }
 

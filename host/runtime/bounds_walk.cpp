@@ -43,7 +43,7 @@ class Walk {
     }
   }
 
-  // Of a value that no rule has made, only its type in the model is known, or its data if it is a constant.
+  // If no rule has made the value, all that is known is its type in the model, and its data if it is a constant.
   const SymbolicTensor& ValueOf(ValueId id) {
     const auto [entry, is_new] = values_.try_emplace(id);
     const Value& value = model_[id];

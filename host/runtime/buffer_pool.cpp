@@ -16,7 +16,7 @@ struct BufferPool::Loan {
   Buffers::node_type node;
 };
 
-Buffer BufferPool::Take(Space space, size_t size) {
+Buffer BufferPool::Take(Space space, size_t size, const RunControl& control) {
   const auto loan = std::make_shared<Loan>(*this);
   Buffers::node_type outgrown;
   {
@@ -32,7 +32,7 @@ Buffer BufferPool::Take(Space space, size_t size) {
   if (!loan->node) {
     const size_t capacity = outgrown ? WithRoomToGrow(size) : size;
     outgrown = {};
-    Buffers made{{{space, capacity}, stores_.Allocate(space, capacity)}};
+    Buffers made{{{space, capacity}, stores_.Allocate(space, capacity, kAlignment, control)}};
     loan->node = made.extract(made.begin());
   }
   const Buffer& buffer = loan->node.mapped();

@@ -15,7 +15,7 @@ class BufferPool {
   explicit BufferPool(const StoreSet& stores) : stores_(stores) {}
 
   // It comes back when its last copy is gone, which must be before the pool is.
-  Buffer Take(Space space, size_t size);
+  Buffer Take(Space space, size_t size, const RunControl& control);
 
  private:
   using Buffers = std::multimap<std::pair<Space, size_t>, Buffer>;  // By space and capacity.

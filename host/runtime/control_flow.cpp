@@ -33,7 +33,8 @@ TypeMap FirstIteration(const GraphRun& run, const Graph& body, TypeMap types) {
   return types;
 }
 
-// Without slices, their shape is what `first` or the model infers, or else what is declared, with 0 for what is open.
+// A loop that never ran has no slices to take a shape from. It then comes from `first` or from the model's inference,
+// or else from the declaration, and open dimensions become 0.
 Tensor StackIterations(const Tensors& slices, const Model& model, ValueId output, const TypeMap& first = {},
                        const ScanLayout* scan = nullptr, size_t index = 0) {
   ValueType type = slices.empty() ? TypeOf(model, first, output) : slices[0].type;
@@ -168,8 +169,9 @@ bool RunScan(GraphRun& run, const Node& node) {
   for (const ValueId id : node.inputs)
     states.size() < state_count ? states.push_back(run.Read(id)) : inputs.push_back(run.ReadOnHost(id));
   std::optional<RunValues> results = ScanOnce(run, node, std::move(states), inputs, std::nullopt);
-  if (results) WriteOutputs(run, node, *std::move(results));
-  return results.has_value();
+  if (!results) return false;
+  WriteOutputs(run, node, *std::move(results));
+  return true;
 }
 
 bool RunBatchedScan(GraphRun& run, const Node& node) {

@@ -59,6 +59,7 @@ LateRefusals Executable::Run(std::span<const Tensor* const> inputs, std::span<Te
   for (size_t i = 0; i < outputs.size(); ++i) {
     Deliver(run.ReadOnHost(graph.outputs[i]), model()[graph.outputs[i]], *outputs[i]);
   }
+  has_served_.store(true, std::memory_order_relaxed);
   return {};
 }
 
@@ -82,7 +83,7 @@ OrRefusals<std::shared_ptr<const Plan>> Executable::Prepare(std::span<const Valu
 
 OrRefusals<std::shared_ptr<const Plan>> Executable::MakePlan(PlanCache::Key key, std::span<const RunValue> slots,
                                                              const RunControl& control) {
-  const Turnstile::Turn turn = planning_.Enter(control);
+  const Turnstile::Turn turn = stores().planning().Enter(control);
   // The run before us in the queue may have had the same shapes.
   if (std::shared_ptr<const Plan> plan = plans_.Find(key, slots)) return plan;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <span>
 #include <unordered_map>
@@ -24,6 +25,8 @@ class Executable {
   const CompiledModel& compiled() const { return *compiled_; }
   const Model& model() const { return compiled_->model; }
   const StoreSet& stores() const { return *compiled_->stores; }
+  // Whether any run has succeeded.
+  bool has_served() const { return has_served_; }
   Counters& counters() const { return counters_; }
   Tracer* tracer() const { return tracer_; }
 
@@ -55,10 +58,12 @@ class Executable {
   Counters& counters_;
   std::vector<Counters::OfStore*> store_counters_;
   Tracer* tracer_;
+  std::atomic<bool> has_served_ = false;
 
-  Turnstile planning_;  // Whoever has this turn may use the planners, and change `compiled_`.
+  // These two, and changes to `compiled_`, need the turn of StoreSet::planning.
   LayoutCache layout_cache_;
   std::unordered_map<const Graph*, Planner> planners_;
+
   PlanCache plans_;
 
   BufferPool buffers_;

@@ -47,17 +47,15 @@ OrRefusals<std::shared_ptr<const Plan>> GraphRun::PlanFor(PlanCache::Key key) {
 bool GraphRun::RunHostNode(const Graph& graph, size_t position) {
   const Node& node = graph.nodes[position];
   const Liveness& liveness = executable_.LivenessOf(graph);
-  const auto is_dying = [&](ValueId id) { return !liveness.IsLiveAt(id, position + 1); };
-  const std::span<const Probe* const> probes = executable_.compiled().probes.After(node);
   const auto run = [&] {
     if (node.is_control_flow()) return RunControlFlow(*this, node);
-    RunSequenceOp(*this, node, /*may_consume=*/probes.empty() && !node.inputs.empty() && is_dying(node.inputs[0]));
+    RunSequenceOp(*this, node);
     return true;
   };
   if (!WithContext([&] { return Describe(node); }, run)) return false;
-  Show(probes);
+  Show(executable_.compiled().probes.After(node));
   node.ForEachRead([&](ValueId id) {
-    if (is_dying(id)) state_.Release(id);
+    if (!liveness.IsLiveAt(id, position + 1)) state_.Release(id);
   });
   return true;
 }
@@ -141,7 +139,7 @@ Replica GraphRun::BufferFor(const Binding& binding) {
       break;
     case Binding::Kind::kAllocated:
       if (binding.storage.space != Space())
-        return {executable_.buffers().Take(binding.storage.space, binding.size), binding.size};
+        return {executable_.buffers().Take(binding.storage.space, binding.size, control_), binding.size};
   }
   return {Buffer::Allocate(binding.size, std::max(binding.alignment, kAlignment)), binding.size};
 }

@@ -33,7 +33,6 @@ class GraphRun {
   // These give it the kind that the model has for the value: it may become an optional, or stop being one.
   void Write(ValueId id, RunValue value);
   void Write(ValueId id, const Tensor& tensor);
-  void Release(ValueId id) { state_.Release(id); }
 
   // For probes that are due outside a planned segment.
   void Show(std::span<const Probe* const> probes);

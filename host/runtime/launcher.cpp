@@ -24,7 +24,7 @@ Launcher::Launcher(const CompiledModel& compiled, Tracer* tracer)
 
 void Launcher::Execute(const std::shared_ptr<const Plan>& plan, std::span<const Replica> bound,
                        const RunControl& control, std::span<StoreUsage> usage) {
-  run_number_ = control.number;
+  control_ = control;
   for (MortiseRunContext& context : contexts_) context.cancelled = control.cancelled;
   if (resolved_ != plan) Resolve(plan);
   for (const size_t index : bound_operands_) {
@@ -87,7 +87,7 @@ void Launcher::Show(const Plan& plan, const MortiseLaunch& launch) {
     held.type.data_type = static_cast<DataType>(value->data_type);
     operands[i] = ChangeWidth(held, shaped.types[i].data_type);
   }
-  plan.observers[next_probe_++]->Observe(run_number_, shaped, operands);
+  plan.observers[next_probe_++]->Observe(control_.number, shaped, operands);
 }
 
 // Work in flight may use tensors that the caller is about to get back.
@@ -131,14 +131,14 @@ void* Launcher::ArenaFor(const Arena& arena) {
   if (buffer.capacity() < arena.size || !is_aligned) {
     const size_t size = buffer ? std::max(WithRoomToGrow(arena.size), buffer.capacity()) : arena.size;
     buffer = {};
-    buffer = stores_.Allocate(arena.space, size, arena.alignment);
+    buffer = stores_.Allocate(arena.space, size, arena.alignment, control_);
   }
   return buffer.get();
 }
 
 const MortiseRunContext* Launcher::ContextFor(StoreId store) {
   if (!streams_[store] && stores_[store].store().device()) {
-    streams_[store] = OnBehalfOf(stores_[store], [&] { return std::make_unique<Stream>(stores_[store]); });
+    streams_[store] = OnBehalfOf(stores_[store], [&] { return std::make_unique<Stream>(stores_[store], control_); });
     contexts_[store].stream = streams_[store]->handle();
   }
   return &contexts_[store];

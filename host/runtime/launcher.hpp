@@ -46,7 +46,7 @@ class Launcher {
   const StoreSet& stores_;
   Tracer* tracer_;
   std::optional<TracedPool> traced_pool_;
-  uint64_t run_number_ = 0;
+  RunControl control_;
   size_t next_probe_ = 0;
   std::map<Space, Buffer> arenas_;
   std::vector<MortiseRunContext> contexts_;

@@ -19,7 +19,7 @@ struct OptionRow {
   const char* key;
   OptionType type;
   const char* fallback = "";  // The default, written as a user would. Empty is false, 0, no text or no names.
-  // A compiled model remembers it, and is compiled again if it is opened with another value than that or the default.
+  // A compiled model remembers it. Opened with the default, it keeps its own value. Any other compiles it again.
   bool is_saved = false;
   // Commands take their flags by heading. An option without one has a flag that the command makes itself, or none.
   const char* heading = nullptr;

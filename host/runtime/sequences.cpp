@@ -24,13 +24,6 @@ void WriteList(GraphRun& run, const Node& node, TensorList list) {
   run.Write(node.outputs[0], RunValue{.tensor = {type}, .list = std::move(list)});
 }
 
-// A list that nothing else shares is changed in place.
-TensorList TakeList(GraphRun& run, const Node& node, bool may_consume) {
-  TensorList list = run.ReadAsList(node.inputs[0]);
-  if (may_consume) run.Release(node.inputs[0]);
-  return list;
-}
-
 void PassOn(GraphRun& run, const Node& node) {
   const ValueId output = node.outputs[0];
   if (!HasInput(node, 0)) return run.Write(output, Tensor::EmptyOptional(run.model()[output].type));
@@ -43,7 +36,7 @@ void PassOn(GraphRun& run, const Node& node) {
 
 }  // namespace
 
-void RunSequenceOp(GraphRun& run, const Node& node, bool may_consume) {
+void RunSequenceOp(GraphRun& run, const Node& node) {
   const ValueId output = node.outputs[0];
   switch (node.op->traits.host_op) {
     case HostOp::kHasElement: {
@@ -62,12 +55,12 @@ void RunSequenceOp(GraphRun& run, const Node& node, bool may_consume) {
       return run.Write(output, list[PositionIn(list, std::ssize(list) - 1, run, node, 1)]);
     }
     case HostOp::kSequenceInsert: {
-      TensorList list = TakeList(run, node, may_consume);
+      TensorList list = run.ReadAsList(node.inputs[0]);
       list.Insert(PositionIn(list, std::ssize(list), run, node, 2), run.ReadOnHost(node.inputs[1]));
       return WriteList(run, node, std::move(list));
     }
     case HostOp::kSequenceErase: {
-      TensorList list = TakeList(run, node, may_consume);
+      TensorList list = run.ReadAsList(node.inputs[0]);
       list.Erase(PositionIn(list, std::ssize(list) - 1, run, node, 1));
       return WriteList(run, node, std::move(list));
     }

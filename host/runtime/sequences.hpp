@@ -5,7 +5,7 @@
 namespace mortise::host {
 
 // Runs a node that the host has taken and that is no control flow, and writes its output. A store would have to read
-// and write the whole sequence each time. With `may_consume`, nothing else needs the node's first input.
-void RunSequenceOp(GraphRun& run, const Node& node, bool may_consume);
+// and write the whole sequence each time.
+void RunSequenceOp(GraphRun& run, const Node& node);
 
 }  // namespace mortise::host

@@ -1,6 +1,10 @@
 #include "runtime/session_compiler.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+
+#include "compiler/place_again.hpp"
 
 namespace mortise::host {
 
@@ -105,15 +109,18 @@ std::shared_ptr<const StoreSet> SessionCompiler::Stores() {
   auto stores = std::make_shared<const StoreSet>(registry_, settings_.names("exclude"), settings_.count("threads"),
                                                  thread_limit_, settings_.text("precision"));
   const std::scoped_lock lock(mutex_);
+  if (registry_->has_isolated_stores()) workers_parent_ = getpid();
   return stores_ = std::move(stores);
 }
 
-// A store is promised all its nodes in one call of CompileOp, and the weights that it packed are gone, some of them
-// folded from others. So even after late refusals, compiling starts from the source.
+CompileOptions SessionCompiler::MakeCompileOptions() const {
+  return {settings_.names("prefer"),   settings_.names("require"),
+          settings_.is_on("optimize"), settings_.text("precision") != "fp32",
+          settings_.observers,         settings_.tracer.get()};
+}
+
 void SessionCompiler::Compile(size_t gear, Placed& placed, std::optional<Model> loaded) {
-  const CompileOptions options{settings_.names("prefer"),   settings_.names("require"),
-                               settings_.is_on("optimize"), settings_.text("precision") != "fp32",
-                               settings_.observers,         settings_.tracer.get()};
+  const CompileOptions options = MakeCompileOptions();
   const std::vector<ValueType>& types = gears_[gear].inputs;
   const std::shared_ptr<const StoreSet> stores = Stores();
   for (placed.executable = nullptr; !placed.executable;) {
@@ -122,8 +129,11 @@ void SessionCompiler::Compile(size_t gear, Placed& placed, std::optional<Model> 
     ++counters_.compilations;
     try {
       auto compiled = CompileModel(std::move(model), stores, options, placed.denials, recording_);
-      if (compiled) placed.executable = std::make_shared<Executable>(*std::move(compiled), counters_, options.tracer);
-      if (!compiled) Deny(compiled.error(), placed.denials);
+      if (!compiled) {
+        Deny(compiled.error(), placed.denials);
+        continue;
+      }
+      placed.executable = std::make_shared<Executable>(*std::move(compiled), counters_, options.tracer);
     } catch (const StoreLost&) {
       Forget(stores.get());
       throw;
@@ -131,15 +141,33 @@ void SessionCompiler::Compile(size_t gear, Placed& placed, std::optional<Model> 
   }
 }
 
+bool SessionCompiler::TryPlacingAgain(const Executable& old, Placed& placed, const RunControl& control) {
+  for (;;) {
+    auto compiled = [&] {
+      // Planning would change the constants that the two compilations share.
+      const Turnstile::Turn turn = old.stores().planning().Enter(control);
+      return PlaceAgain(old.compiled(), MakeCompileOptions(), placed.denials);
+    }();
+    if (!compiled) {
+      Deny(compiled.error(), placed.denials);
+      continue;
+    }
+    if (!*compiled) return false;
+    placed.executable = std::make_shared<Executable>(*std::move(compiled), counters_, old.tracer());
+    return true;
+  }
+}
+
 void SessionCompiler::Deny(const LateRefusals& refusals, Denials& denials) {
   size_t new_count = 0;
   for (const LateRefusal& late : refusals) {
     if (!denials.Add(late)) continue;
-    registry_->log().Info(Describe(late), "; placing the model again");
+    registry_->log().Info(Describe(late));
     ++new_count;
   }
   // Placing it again would change nothing.
   if (new_count == 0) Throw(Code::kUnsupported, Describe(refusals[0]));
+  registry_->log().Info("placing the model again");
   counters_.fallbacks += new_count;
 }
 
@@ -160,7 +188,14 @@ void SessionCompiler::Forget(const StoreSet* stores) {
 }
 
 std::shared_ptr<Executable> SessionCompiler::Current(size_t gear, const RunControl& control) {
-  if (const std::scoped_lock lock(mutex_); gears_[gear].current.executable) return gears_[gear].current.executable;
+  std::shared_ptr<const StoreSet> inherited;
+  {
+    const std::scoped_lock lock(mutex_);
+    if (workers_parent_ != 0 && workers_parent_ != getpid()) inherited = stores_;
+    if (!inherited && gears_[gear].current.executable) return gears_[gear].current.executable;
+  }
+  // Workers serve one process, so a forked child starts its own.
+  if (inherited) Forget(inherited.get());
   const Turnstile::Turn turn = compiling_.Enter(control);
   return CurrentOrNew(gear);
 }
@@ -168,6 +203,10 @@ std::shared_ptr<Executable> SessionCompiler::Current(size_t gear, const RunContr
 std::shared_ptr<Executable> SessionCompiler::CurrentOrNew(size_t gear) {
   for (;;) {
     if (const std::scoped_lock lock(mutex_); gears_[gear].current.executable) return gears_[gear].current.executable;
+    if (Placed& untried = gears_[gear].untried; untried.executable && &untried.executable->stores() == Stores().get()) {
+      Publish(gear, std::exchange(untried, {}));
+      continue;
+    }
     if (!file_) break;
     // After a store was lost, its successor may well take the file's tasks again.
     if (const std::optional<std::string> stale = RestoreFile()) GiveUpFile(*stale);
@@ -192,36 +231,57 @@ void SessionCompiler::WithExecutable(size_t gear, const RunControl& control, Use
     if (refusals.empty()) return;
     const Turnstile::Turn turn = compiling_.Enter(control);
     // Another run may have met the same refusals first.
-    std::shared_ptr<Executable> latest = CurrentOrNew(gear);
-    if (latest == tried) return Replace(gear, std::move(refusals), use_or_forget);
-    tried = std::move(latest);
+    if (std::shared_ptr<Executable> latest = CurrentOrNew(gear); latest != tried) {
+      tried = std::move(latest);
+      continue;
+    }
+    const StoreSet* stores = &tried->stores();
+    try {
+      return Replace(gear, std::move(tried), std::move(refusals), control, use);
+    } catch (const StoreLost&) {
+      gears_[gear].untried = {};
+      Forget(stores);
+      throw;
+    }
   }
 }
 
 // The current executable stays until its replacement has worked. Other runs go on with it meanwhile, and if there can
 // be no replacement, it still serves the shapes that it did.
-void SessionCompiler::Replace(size_t gear, LateRefusals refusals, Use use) {
+void SessionCompiler::Replace(size_t gear, std::shared_ptr<Executable> refused, LateRefusals refusals,
+                              const RunControl& control, Use use) {
   const std::string why = Describe(refusals[0]);
   RequireOriginals(why);
-  Placed next = std::exchange(gears_[gear].untried, {});
-  try {
-    if (next.executable && &next.executable->stores() == Stores().get()) {
-      refusals = use(next.executable);
-    } else {
-      next = {.denials = gears_[gear].current.denials};
-    }
-    while (!refusals.empty()) {
-      Deny(refusals, next.denials);
-      Compile(gear, next, std::nullopt);
-      refusals = use(next.executable);
-    }
-  } catch (const Error& error) {
-    // Otherwise runs whose time limit is shorter than a compilation would never get anywhere.
-    if (error.code() == Code::kCancelled) gears_[gear].untried = std::move(next);
-    throw;
+  // It is built in place, so that a run which fails for reasons of its own leaves it for the next.
+  Placed& next = gears_[gear].untried;
+  if (next.executable && &next.executable->stores() == &refused->stores()) {
+    refused = next.executable;
+    refusals = use(refused);
   }
-  GiveUpFile(why);
-  Publish(gear, std::move(next));
+  while (!refusals.empty()) {
+    Placed attempt{.denials = refused == next.executable ? next.denials : gears_[gear].current.denials};
+    Deny(refusals, attempt.denials);
+    if (!TryPlacingAgain(*refused, attempt, control)) {
+      // All the weights are about to be read and packed again. Only an executable that has served a run is worth having
+      // them twice for.
+      next = {};
+      refused = nullptr;
+      DropIfUnused(gear);
+      Compile(gear, attempt, std::nullopt);
+    }
+    next = std::move(attempt);
+    refused = next.executable;
+    refusals = use(refused);
+  }
+  if (file_) registry_->log().Warn(std::exchange(file_, nullptr)->name(), ": ", why, "; compiling it again");
+  Publish(gear, std::exchange(next, {}));
+}
+
+void SessionCompiler::DropIfUnused(size_t gear) {
+  std::shared_ptr<Executable> released_after_the_lock;
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<Executable>& current = gears_[gear].current.executable;
+  if (current && !current->has_served()) released_after_the_lock = std::move(current);
 }
 
 }  // namespace mortise::host

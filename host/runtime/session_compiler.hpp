@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <boost/compat/function_ref.hpp>
 #include <memory>
 #include <mutex>
@@ -45,13 +47,16 @@ class SessionCompiler {
   struct Gear {
     std::vector<ValueType> inputs;
     Placed current;
-    Placed untried;  // A replacement whose first run was cancelled.
+    Placed untried;  // A replacement whose first run failed, or was cancelled.
   };
 
   // All but the last two need the turn of `compiling_`.
   std::shared_ptr<Executable> CurrentOrNew(size_t gear);
-  void Replace(size_t gear, LateRefusals refusals, Use use);
+  void Replace(size_t gear, std::shared_ptr<Executable> refused, LateRefusals refusals, const RunControl& control,
+               Use use);
   void Compile(size_t gear, Placed& placed, std::optional<Model> loaded);
+  bool TryPlacingAgain(const Executable& old, Placed& placed, const RunControl& control);
+  CompileOptions MakeCompileOptions() const;
   void Deny(const LateRefusals& refusals, Denials& denials);
   std::shared_ptr<const StoreSet> Stores();
   std::optional<std::string> WhyFileDoesNotSuit();
@@ -59,6 +64,7 @@ class SessionCompiler {
   std::optional<std::string> RestoreFile();
   void RequireOriginals(const std::string& why) const;
   void GiveUpFile(const std::string& why);
+  void DropIfUnused(size_t gear);
   void Publish(size_t gear, Placed placed);
   void Forget(const StoreSet* stores);
 
@@ -74,6 +80,7 @@ class SessionCompiler {
 
   std::mutex mutex_;  // Guards `stores_` and each gear's current executable. It is never held over a call of a store.
   std::shared_ptr<const StoreSet> stores_;
+  pid_t workers_parent_ = 0;  // The process that made `stores_`, if any of them is isolated.
   std::vector<Gear> gears_;
 };
 

@@ -11,7 +11,7 @@ namespace mortise::host {
 
 // What became of one of the user's nodes. It points into the model.
 struct Explanation {
-  // A node that is split has the last kind that any of its parts has.
+  // In rising order. A node that is split has the highest kind of any of its parts.
   enum class Kind { kFolded, kShapeArithmetic, kView, kWork, kControlFlow };
 
   struct Body {

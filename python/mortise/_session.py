@@ -21,7 +21,7 @@ Inputs: TypeAlias = Mapping[str, Any] | Sequence[Any]
 Report: TypeAlias = dict[str, Any]
 
 # What opening sets. A pickle keeps any other attribute, such as a subclass's.
-_OPENED = ("_model", "_options", "_host", "_process", "_native", "_desc", "_input_names", "_output_names")
+_OPENED = ("_model", "_options", "_host", "_native", "_desc", "_input_names", "_output_names")
 
 
 def _path_or_bytes(model: Model) -> str | bytes:
@@ -55,8 +55,6 @@ class Session:
     def _open(self, model: str | bytes, options: Options) -> None:
         self._model, self._options = model, options
         self._host = host_for(options)
-        # Workers serve one process, so a forked child starts its own.
-        self._process = os.getpid() if options.get("isolate") else 0
         if isinstance(model, bytes):
             self._native = self._host.open_bytes(native_options(options), model)
         else:
@@ -72,11 +70,6 @@ class Session:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state["added"])
         self._open(state["model"], settle(state["options"]))
-
-    def _in_this_process(self) -> NativeSession:
-        if self._process and self._process != os.getpid():
-            self._open(self._model, self._options)
-        return self._native
 
     def __repr__(self) -> str:
         model = f"{len(self._model)} bytes" if isinstance(self._model, bytes) else self._model
@@ -103,8 +96,7 @@ class Session:
         return dict(zip(self._output_names, outputs))  # noqa: B905 - any keyword makes zip() much slower.
 
     def _run(self, inputs: Inputs, time_limit: float = 0.0) -> list[Any]:
-        native = self._in_this_process() if self._process else self._native
-        return native.run(self._in_order(inputs), time_limit)
+        return self._native.run(self._in_order(inputs), time_limit)
 
     def _in_order(self, inputs: Inputs, may_omit: bool = False) -> list[Any]:
         names = self._input_names
@@ -130,7 +122,7 @@ class Session:
 
     def explain(self) -> Report:
         """Where each node goes and why not elsewhere, as `mortise explain --json` prints it."""
-        return _report(self._in_this_process().explain())
+        return _report(self._native.explain())
 
     def statistics(self) -> Report:
         """Counters over the session's life: runs, errors, fallbacks, plan-cache misses, and each store's time."""
@@ -160,7 +152,7 @@ class Session:
             raise InvalidArgumentError(f"top_k is {top_k}; wanted 1 or more")
         ordered = [self._in_order(sample, may_omit=True) for sample in samples or [{}]]
         return _report(
-            self._in_this_process().compare(
+            self._native.compare(
                 ordered, store or "", against or "", reference or "", rtol, atol, top_k, failure_dir or ""
             )
         )

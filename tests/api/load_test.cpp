@@ -118,7 +118,7 @@ TEST_CASE("Runs go on, and get their results, while another's refusals have the 
     }
     threads.clear();
     CHECK(mismatches == 0);
-    CHECK(shared.StatisticsJson().contains("\"compilations\": 2"));
+    CHECK(shared.StatisticsJson().contains("\"fallbacks\": 2"));
   }
 }
 

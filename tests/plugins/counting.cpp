@@ -2,9 +2,9 @@
 //   format=reversed    its values are in a private format, in which the last element comes first
 //   refuse=N           it gives back, when it plans them, the nodes whose outputs have N elements
 //   refuse_compiling=  its CompileOp gives back every Neg
-//   hold=FILE          while that file exists, planning a node of 13 elements and launching one of 17 wait for it to
-//   go.
-//                      They make FILE.reached when they start to wait
+//   release=           its CompileOp releases the constant inputs of every Add, which can then never be launched
+//   hold=FILE          planning a node of 13 elements, or launching one of 17, waits for that file to go. It makes
+//                      FILE.reached when it starts to wait
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
@@ -18,12 +18,6 @@ namespace {
 using namespace mortise;
 
 constexpr int32_t kReversed = MORTISE_FORMAT_PRIVATE;
-
-Status CheckSameShapes(Node node) {
-  const bool is_broadcast = node.Input(0).has_static_shape() && node.Input(1).has_static_shape() &&
-                            node.Input(0).size() != node.Input(1).size();
-  return is_broadcast ? Refuse("it does not broadcast") : CheckFloat32(node);
-}
 
 Status CheckReversal(Node node) {
   const auto [from, to] = std::minmax({node.IntAttr("src_format"), node.IntAttr("dst_format")});
@@ -54,7 +48,7 @@ Status CheckTruncation(Node node) {
 }
 
 std::vector<Op> Ops() {
-  return {Op("Add", CheckSameShapes, Add), Op("Cast", CheckTruncation, Truncate).AllAttributes(),
+  return {Op("Add", CheckFloat32, Add), Op("Cast", CheckTruncation, Truncate).AllAttributes(),
           Op("Neg", CheckFloat32, Negate),
           Op(MORTISE_TRANS_DATA, CheckReversal, Reverse).Domain(MORTISE_DOMAIN).AllAttributes()};
 }
@@ -69,13 +63,17 @@ class CountingStore final : public KernelStore, public Device {
   }
 
   Status CompileOp(StoreSession& /*session*/, const std::vector<Node>& nodes,
-                   const std::vector<Writer>& /*writers*/) override {
+                   const std::vector<Writer>& writers) override {
+    for (size_t i = 0; i < nodes.size() && options_.contains("release"); ++i) {
+      if (nodes[i].Is("Add") && nodes[i].Input(1).is_constant()) writers[i].ReleaseInput(1);
+    }
     const bool has_neg = std::ranges::any_of(nodes, [](Node node) { return node.Is("Neg"); });
     return has_neg && options_.contains("refuse_compiling") ? Refuse("it cannot compile Neg") : Ok();
   }
 
   Status CalcOpRunningParam(StoreSession& /*session*/, Node node, const RunningParam& param) override {
     if (Option("refuse") == StrCat(node.Output(0).size())) return Refuse("it dislikes that size");
+    if (node.Is("Add") && node.Input(0).dims() != node.Input(1).dims()) return Refuse("it does not broadcast");
     if (node.Output(0).size() == 13) Hold();
     param.UseMemory(1);
     if (Option("format") != "reversed" || !(node.Is("Add") || node.Is("Neg"))) return Ok();

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import mortise
 import numpy as np
@@ -9,7 +10,7 @@ import onnx
 import pytest
 from harness import BUILD, parse_model
 
-# The store gives the Neg back at a size of 5, and the model must then be compiled again.
+# At 5 rows the store gives back a Neg of float16, and the model must then be compiled again from its source.
 WITH_STORE = {"plugin_dirs": BUILD / "test_plugins/counting", "store_options": {"counting.refuse": 5}}
 KINDS = {"onnx": "model.onnx", "external": "weights.bin", "mtm": "model.mtm"}
 WIDTH = 30_001  # More than a pipe holds at once, and odd, so that the packed weights are not the same bytes.
@@ -19,7 +20,8 @@ def save(folder, kind, weight):
     """The path to open. The weights are packed, so the session does not keep the originals."""
     folder.mkdir()
     weights = {"w": np.full((1, WIDTH), weight, np.float32)}
-    model = parse_model("g (float[n, 1] x) => (float[n, m] y) { minus = Neg(x) y = MatMul(minus, w) }", weights=weights)
+    nodes = "half = Cast<to = 10>(x) minus = Neg(half) single = Cast<to = 1>(minus) y = MatMul(single, w)"
+    model = parse_model(f"g (float[n, 1] x) => (float[n, m] y) {{ {nodes} }}", weights=weights)
     onnx.save(model, folder / "model.onnx", save_as_external_data=kind == "external", location="weights.bin")
     if kind != "mtm":
         return folder / "model.onnx"
@@ -81,6 +83,28 @@ def test_a_model_from_a_pipe_can_be_compiled_again(python, tmp_path):
     python(script, save(tmp_path / "ours", "onnx", 1), WITH_STORE["plugin_dirs"])
 
 
+def test_a_forked_child_of_an_isolated_session_has_the_same_model(python, tmp_path):
+    script = """
+        import os, sys, numpy, mortise
+        session = mortise.Session(sys.argv[1], isolate="aicore")
+        os.rename(sys.argv[2], sys.argv[1])
+        if os.fork() == 0:
+            sys.exit(int(session.run([numpy.ones((1, 1), "f")])["y"][0, 0] != -1))
+        assert os.wait()[1] == 0
+    """
+    python(script, save(tmp_path / "ours", "onnx", 1), save(tmp_path / "other", "onnx", 2))
+
+
+def test_a_run_that_fails_for_its_data_does_not_waste_the_new_placement():
+    model = parse_model("g (float[n] x, int64 i) => (float y) { minus = Neg(x) y = Gather(minus, i) }")
+    session = mortise.Session(model, **WITH_STORE)
+    for _ in range(3):
+        with pytest.raises(mortise.Error, match="out of range"):
+            session.run([np.ones(5, np.float32), 9])
+    assert session.run([np.ones(5, np.float32), 0])["y"] == -1
+    assert session.statistics()["fallbacks"] == 1
+
+
 def test_sessions_hold_no_descriptors(python, tmp_path):
     weights = {f"w{i}": np.full(300, i, np.float32) for i in range(200)}
     model = parse_model(f"g (float[300] x) => (float[300] y) {{ y = Sum(x, {', '.join(weights)}) }}", weights=weights)
@@ -96,8 +120,7 @@ def test_sessions_hold_no_descriptors(python, tmp_path):
 
 
 def resident_kilobytes(path):
-    with open("/proc/self/smaps") as maps:
-        after = maps.read().split(f"{path}\n")[1:]
+    after = Path("/proc/self/smaps").read_text().split(f"{path}\n")[1:]
     return sum(int(entry.split("Rss:")[1].split()[0]) for entry in after)
 
 

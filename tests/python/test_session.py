@@ -239,3 +239,7 @@ def test_a_dump_gives_strings_and_sequences_back(tmp_path):
     np.testing.assert_equal(
         [tensor["array"] for tensor in mortise.read_dump(file)["tensors"]], [words, words, [words] * 2]
     )
+
+
+def test_every_option_of_the_library_is_documented():
+    assert not [key for key in mortise._native.option_types() if f"`{key}`" not in (ROOT / "docs/api.md").read_text()]

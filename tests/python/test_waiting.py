@@ -21,7 +21,7 @@ def negate(session, size, **options):
 @pytest.fixture
 def open_session(tmp_path):
     options = {"plugin_dirs": BUILD / "test_plugins/counting", "store_options": {"counting.hold": tmp_path / "hold"}}
-    return lambda **more: mortise.Session(MODEL, **options, **more)
+    return lambda model=MODEL, **more: mortise.Session(model, **options, **more)
 
 
 @pytest.fixture
@@ -57,6 +57,24 @@ def test_a_time_limit_holds_while_a_run_waits_to_plan(open_session, stuck):
     with stuck(session, WHILE_PLANNING) as run, pytest.raises(mortise.TimeLimitError):
         run(4, time_limit=0.05)
     negate(session, 4)
+
+
+def test_a_time_limit_holds_while_a_run_waits_for_the_stores_memory(open_session, stuck):
+    # The stuck run has the only buffer for `kept`, and the store cannot be asked for another until it has planned.
+    model = parse_model(
+        """g (float[n] x) => (float[n] y, float[1] after) {
+            top = ReduceMax(x)
+            kept = Neg(top)
+            y = If(yes) <then_branch = t () => (float[n] a) { a = Neg(x) }, else_branch = e () => (float[n] x) {}>
+            last = ReduceMax(y)
+            after = Add(kept, last)
+        }""",
+        weights={"yes": True},
+    )
+    session = open_session(model)
+    negate(session, 3)
+    with stuck(session, WHILE_PLANNING) as run, pytest.raises(mortise.TimeLimitError):
+        run(3, time_limit=0.05)
 
 
 @pytest.mark.parametrize("gears", [{}, {"dynamic_batch_size": [3, WHILE_LAUNCHING]}])

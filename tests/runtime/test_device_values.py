@@ -115,7 +115,8 @@ def test_into_sequences_and_optionals(format):
         both = SequenceConstruct(negated, x)
         zero = Constant<value_int = 0>()
         first = SequenceAt(both, zero)
-        maybe = If(c) <then_branch = t () => (optional(float[4]) some) { twice = Add(first, first) some = Optional(twice) },
+        twice = Add(first, first)
+        maybe = If(c) <then_branch = t () => (optional(float[4]) some) { some = Optional(twice) },
                        else_branch = e () => (optional(float[4]) none) { none = Optional<type = float[4]>() }>
         there = OptionalGetElement(maybe)
         y = Neg(there)

@@ -45,7 +45,8 @@ def test_changing_a_sequence_changes_none_that_it_came_from(seed):
 
 
 STACK = parse_model("""g (int64 n, seq(int64[]) start) => (seq(int64[]) end, int64[n] tops, int64 before) {
-    end, tops = Loop(n, "", start) <body = step (int64 i, bool go, seq(int64[]) s) => (bool again, seq(int64[]) s2, int64 top) {
+    end, tops = Loop(n, "", start) <body = step (int64 i, bool go, seq(int64[]) s)
+                                          => (bool again, seq(int64[]) s2, int64 top) {
         again = Identity(go)
         once = SequenceInsert(s, i)
         twice = SequenceInsert(once, n)
@@ -61,6 +62,28 @@ def test_a_stack_in_a_loop():
     end, tops, before = Session(STACK).run(np.array(4), [np.array(9)])
     assert [int(each) for each in end] == [9, 0, 1, 2, 3]
     assert (tops.tolist(), before) == ([0, 1, 2, 3], 1)
+
+
+def test_a_long_queue():
+    model = parse_model("""g (int64 n, seq(int64[]) start) => (seq(int64[]) end) <int64 front = {0}> {
+        end = Loop(n, "", start) <body = step (int64 i, bool go, seq(int64[]) s) => (bool go, seq(int64[]) s2) {
+            once = SequenceInsert(s, i)
+            twice = SequenceInsert(once, i)
+            s2 = SequenceErase(twice, front)
+        }>
+    }""")
+    (end,) = Session(model).run(np.array(300), [np.array(-1)])
+    assert [int(each) for each in end] == [-1, *sorted([*range(300)] * 2)][300:]
+
+
+@pytest.mark.parametrize(("length", "store"), [(64, None), (65, "host")])
+def test_steps_through_a_constant_sequence_are_folded_only_while_it_is_short(length, store):
+    model = parse_model(
+        "g (float[1] x) => (float[1] y) { s = SplitToSequence(w) last = SequenceAt(s, p) y = Add(x, last) }",
+        weights={"w": np.arange(length, dtype=np.float32), "p": -1},
+    )
+    assert ("SequenceAt", store) in stores_by_op(model)
+    assert Session(model).run(np.float32([1]))[0].tolist() == [length]
 
 
 def test_the_host_runs_them_unless_a_store_is_asked_for():

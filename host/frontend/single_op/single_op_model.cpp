@@ -66,7 +66,7 @@ void AddStep(SingleOpBuildParam step, onnx::ModelProto& model, const Log& log) {
   node.set_name(step.name);
   node.set_domain(kAscendDomain);
   node.set_op_type(step.op);
-  // A body is made for the types of one node, so two TransData have two.
+  // A function body is built for the types of one node, so each node is an overload of its own.
   node.set_overload(StrCat(graph.node_size()));
   for (const SingleOpTensorDesc& input : step.inputs) node.add_input(input.is_absent() ? "" : input.name);
   for (const SingleOpTensorDesc& output : step.outputs) {

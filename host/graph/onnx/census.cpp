@@ -15,7 +15,7 @@ class Census {
  public:
   struct Size {
     size_t nodes = 0;
-    size_t references = 0;  // To the caller's attributes. Each becomes a copy of one, which may be a graph.
+    size_t references = 0;  // Uses of the caller's attributes. Each copies one, which may be a graph.
 
     void Add(const Size& part, size_t copies = 1) {
       nodes += part.nodes * copies;

@@ -56,7 +56,8 @@ fs::path HomeOf(const fs::path& path) {
 // A model hub's cache links the model and its data into one other folder, so that folder counts as the model's too.
 fs::path ResolveExternal(const fs::path& model, const std::string& location) {
   if (location.empty() || location.contains('\0')) Reject("it is not the name of a file");
-  // Only a link may lead to that other folder, and the model has no say in what is linked.
+  // The location itself must stay inside the model's folder. Only a symbolic link, which the model cannot create, may
+  // lead to that other folder.
   const fs::path relative = fs::path(location).lexically_normal();
   if (relative.is_absolute() || *relative.begin() == "..") Reject("it lies outside the model's folder");
   const fs::path folder = RealPath(fs::absolute(model).parent_path());

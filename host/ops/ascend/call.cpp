@@ -15,7 +15,7 @@ DataType Promote(DataType a, DataType b) {
   if (IsUnsignedInteger(a) != IsUnsignedInteger(b)) {
     return std::max(BitsOf(a), BitsOf(b)) < 32 ? DataType::kInt32 : DataType::kInt64;
   }
-  // Of float16 and bfloat16, neither holds the other.
+  // Neither float16 nor bfloat16 can hold all values of the other, so a mix of them needs float32.
   return BitsOf(a) == BitsOf(b) ? DataType::kFloat32 : BitsOf(a) > BitsOf(b) ? a : b;
 }
 

@@ -12,7 +12,7 @@
 namespace mortise::host::ascend {
 namespace {
 
-constexpr int64_t kRows = 16;  // Of a fractal, in every data type.
+constexpr int64_t kRows = 16;  // The number of rows in a fractal, which is the same in every data type.
 
 // Adds zeros to an axis, until it has `size`.
 Wire Padded(const Wire& x, int64_t axis, const Sizes& size) {
@@ -26,7 +26,7 @@ Wire Cropped(const Wire& x, int64_t axis, const Sizes& size, int64_t step = 1) {
   return Op("Slice", {x, Sizes(0).wire(), size.wire(), Sizes(axis).wire(), Sizes(step).wire()});
 }
 
-// An origin leaves a size open, or has it.
+// Cuts the padding off an axis, unless the origin shape leaves its size open.
 Wire CroppedToOrigin(const Wire& x, int64_t axis, int64_t size) { return size < 0 ? x : Cropped(x, axis, size); }
 
 Wire PackImage(const Wire& x, int64_t c0) {

@@ -6,7 +6,7 @@
 namespace mortise::host::ascend {
 namespace {
 
-// Concat's axis moved from last to first in 2022, and files of both kinds are about.
+// Concat's axis input moved from last to first in 2022, and files of both kinds are in use.
 bool HasAxisFirst(const SingleOpBuildParam& entry) {
   const auto likeness = [](const SingleOpTensorDesc& desc) {
     const bool is_one_integer =

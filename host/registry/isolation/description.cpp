@@ -14,7 +14,7 @@
 namespace mortise::host {
 namespace {
 
-// A store is named before it is initialised, so that a crash can be put down to it.
+// The worker sends each store's name before it initialises it, so that the host can say which store crashed.
 enum class Finding : uint8_t { kName, kAll, kFinalised };
 
 DescribedStore DescriptionOf(const Store& store) {
@@ -29,7 +29,7 @@ DescribedStore DescriptionOf(const Store& store) {
           store.memory_spaces()};
 }
 
-// Options may decide whether Initialize survives.
+// The options are part of the key, since Initialize may crash with some and not with others.
 std::string CacheKey(const LoadRequest& request, const std::vector<std::string>& names) {
   std::map<std::string, StoreOptions> options = request.store_options;
   std::erase_if(options, [&](const auto& entry) { return !std::ranges::contains(names, entry.first); });

@@ -20,7 +20,7 @@ void CopyBytes(const MortiseValue& from, const MortiseValue& to) {
   std::memcpy(BytesOf(to).data(), BytesOf(from).data(), to.byte_size);
 }
 
-// The structs of a call do not outlive it.
+// The ABI's structs are borrowed for the call, so what is queued is a copy.
 MortiseValue BufferOf(MortiseValue value) {
   value.name = "";
   value.rank = 0;

@@ -24,7 +24,7 @@ bool WasMiscompiledAtFirst(const proto::ModelDef& model) {
 Options RestoreOptions(const proto::SettingsDef& message) {
   Options options;
   for (const std::string& key_value : message.key_values()) options.Set(key_value);
-  // Every later file has the number of threads there.
+  // Later releases always save at least the number of threads this way, so a file with none is of release 1.0.
   if (!message.key_values().empty()) return options;
   options.names("prefer").assign_range(message.prefer());
   options.names("exclude").assign_range(message.exclude());

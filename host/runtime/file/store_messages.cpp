@@ -68,7 +68,7 @@ proto::StoreDef SaveStoreWork(const CompiledModel& compiled, StoreId store, Cont
   message.set_name(owner.name());
   message.set_memory_space_count(owner.memory_spaces().size());
   message.set_compatibility_key(owner.compatibility_key());
-  for (const auto& [key, entry] : compiled.work[store].constants.by_key) {
+  for (const auto& [key, entry] : compiled.work[store].constants->by_key) {
     const std::shared_ptr<DerivedConstant> constant = entry.lock();
     if (!constant) continue;
     proto::DerivedConstantDef& saved = *message.add_constants();
@@ -78,7 +78,7 @@ proto::StoreDef SaveStoreWork(const CompiledModel& compiled, StoreId store, Cont
   }
   ForEachNode(compiled.model.graph, [&](const Node& node) {
     if (node.store != store) return;
-    const Written& written = compiled.compiled.at(&node);
+    const Written& written = node.compiled->written;
     proto::StoreDef::CompiledNode& saved = *message.add_nodes();
     saved.set_compiled(written.bytes);
     SaveKeys(written.constants, *saved.mutable_constant_keys());
@@ -99,19 +99,20 @@ void RestoreStoreWork(const proto::StoreDef& message, StoreId store, ContainerRe
     alive.push_back(std::make_shared<DerivedConstant>(saved.key(), saved.data().size(), saved.memory_space(),
                                                       file.Get(saved.data())));
     if (!alive.back()->host_bytes) Reject("its description is damaged");
-    work.constants.by_key[saved.key()] = alive.back();
+    work.constants->by_key[saved.key()] = alive.back();
   }
   int next = 0;
-  ForEachNode(compiled.model.graph, [&](const Node& node) {
+  ForEachNode(compiled.model.graph, [&](Node& node) {
     if (node.store != store) return;
     if (next == message.nodes_size()) Reject("its description is damaged");
     const proto::StoreDef::CompiledNode& saved = message.nodes(next++);
-    compiled.compiled[&node] = {saved.compiled(),
-                                FindConstants(saved.constant_keys(), work.constants),
-                                {saved.released_inputs().begin(), saved.released_inputs().end()}};
+    Written written{saved.compiled(),
+                    FindConstants(saved.constant_keys(), *work.constants),
+                    {saved.released_inputs().begin(), saved.released_inputs().end()}};
+    node.compiled = std::make_shared<CompiledNode>(std::move(written), work.constants);
   });
   for (const proto::PlannedTaskDef& saved : message.tasks())
-    work.records[saved.key()] = RestoreRecord(saved, work.constants);
+    work.records[saved.key()] = RestoreRecord(saved, *work.constants);
 }
 
 }  // namespace mortise::host

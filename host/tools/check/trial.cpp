@@ -36,7 +36,7 @@ Session Open(const std::shared_ptr<const Registry>& registry, const Case& test, 
 
 Session OpenSubject(const Bench& bench, const Case& test) {
   Settings settings = SettingsFor(*bench.subject, bench.store, bench.precision);
-  // If it is saved, then so that only the store's own tasks can run it again.
+  // A saved file has no originals, so that loading it tests the store's saved tasks and cannot compile it again.
   settings.is_on("strip") = true;
   return Open(bench.subject, test, std::move(settings), Recording::kOn);
 }
@@ -85,7 +85,7 @@ TrialResult Placement(const Bench& bench, const Executable& executable) {
   return result;
 }
 
-// Sizes and floats are almost never the number of a page that is mapped this high up.
+// A word of task bytes counts as an address if it points into a mapped page. Sizes and floats almost never do.
 bool HoldsAddress(std::string_view bytes) {
   const auto page = static_cast<uintptr_t>(getpagesize());
   for (size_t at = 0; at + sizeof(uintptr_t) <= bytes.size(); ++at) {
@@ -136,7 +136,8 @@ TrialResult TryCase(const Bench& bench, Case& test) {
     if (of_reference == Outcome::kUnchecked) return {of_reference};
 
     const auto [executable, plan] = PrepareFor(session, test.inputs);
-    // A session at the same time has other addresses, so its bytes differ if they hold one.
+    // A second session that is alive at the same time has other addresses. So if the task bytes hold an address, those
+    // of the two sessions differ.
     Session twin = OpenSubject(bench, test);
     const std::vector<std::string> tasks = TaskBytes(bench, *executable);
     if (tasks != TaskBytes(bench, *PrepareFor(twin, test.inputs).first)) {

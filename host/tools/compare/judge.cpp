@@ -112,7 +112,7 @@ Judgement Judge::Assess(Excerpt excerpt, const Values& got) const {
 
 // Where terms cancel, the result says nothing of their size. So the reference shows what roundings of the inputs do.
 double Judge::Sensitivity(Excerpt excerpt, ValueId output, double share) const {
-  // One element may hardly move by chance, but not every time.
+  // One random perturbation may by chance leave an element almost unchanged, so several are tried.
   constexpr int kTrials = 8;
   constexpr size_t kElementsForOneTrial = 64;
   const Tensor wanted = excerpt.outputs.at(output);
@@ -121,10 +121,11 @@ double Judge::Sensitivity(Excerpt excerpt, ValueId output, double share) const {
   double largest = 0;
   for (int trial = 0; trial < (wanted.size() < kElementsForOneTrial ? kTrials : 1); ++trial) {
     for (const auto& [id, input] : inputs) excerpt.inputs[id] = Shaken(input, share, random);
-    const Status ignored = Consume(Guarded([&] {  // A float may decide a shape or an index, and cannot be shaken then.
-      if (const auto moved = Run(excerpt, reference_, ""))
-        largest = std::max(largest, MedianDistance(moved->at(output), wanted));
-    }));
+    const Status ignored =
+        Consume(Guarded([&] {  // A float input may decide a shape or an index. The run then fails when it is perturbed.
+          if (const auto moved = Run(excerpt, reference_, ""))
+            largest = std::max(largest, MedianDistance(moved->at(output), wanted));
+        }));
   }
   return largest;
 }

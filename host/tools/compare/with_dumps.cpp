@@ -172,7 +172,7 @@ class DumpComparer final : public Comparer {
     if (!status.ok()) Unmatched(path, status.message());
   }
 
-  // Every way to read the dump as a value of this shape. An empty one stands for the origin shape in the file.
+  // Every way to read the dump as a value of this shape. If the shape is empty, the origin shape in the file is used.
   std::vector<Reading> Load(const Place& place, const Shape& shape) const {
     const std::string bytes = ReadFile(place.path);
     const DumpTensor dumped = ParseDump(bytes).outputs.at(place.output);
