@@ -2,6 +2,7 @@
 
 #include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -15,7 +16,6 @@ namespace mortise::host {
 // This aligns by itself. posix_memalign needs a larger free block than the one that it leaves when it is freed, so with
 // glibc a series of tensors of one size can make the heap grow without bound.
 void* TryAllocate(size_t size, size_t alignment) noexcept {
-  constexpr size_t kHugePage = size_t{2} << 20;
   const bool is_large = size >= kHugePage;
   alignment = std::max(alignment, is_large ? kHugePage : sizeof(void*));
   size_t padded = 0;
@@ -40,6 +40,18 @@ std::shared_ptr<void> AllocateShared(size_t size, size_t alignment) {
   void* memory = TryAllocate(size, alignment);
   if (memory == nullptr) Throw(Code::kOutOfMemory, "out of memory: cannot allocate ", size, " bytes");
   return {memory, Deallocate};
+}
+
+std::shared_ptr<void> Slab::Allocate(size_t size) {
+  if (AlignUp(size, kAlignment) > capacity_ - used_) return AllocateShared(size);
+  char* block = static_cast<char*>(memory_.get()) + used_;
+  used_ += AlignUp(size, kAlignment);
+  const auto release_whole_pages = [memory = memory_, size](char* start) {
+    const auto page = static_cast<size_t>(getpagesize());
+    const size_t skipped = -reinterpret_cast<uintptr_t>(start) % page;
+    if (size > skipped) madvise(start + skipped, (size - skipped) / page * page, MADV_DONTNEED);
+  };
+  return std::shared_ptr<char>(block, release_whole_pages);
 }
 
 }  // namespace mortise::host

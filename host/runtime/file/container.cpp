@@ -86,19 +86,26 @@ ContainerReader::ContainerReader(const std::filesystem::path& path, bool maps) :
   }
   sections_start_ = std::min(AlignUp(sizeof header + description.size(), kAlignment), size);
   const uint64_t room = size - sections_start_;
+  uint64_t small_bytes = 0;
   for (const proto::Section& section : description_.sections()) {
+    if (section.size() < kHugePage) small_bytes += AlignUp(section.size(), kAlignment);
     if (section.offset() % kAlignment != 0 || section.offset() > room || section.size() > room - section.offset()) {
       Reject("it is cut short: it has ", size, " bytes, and a section ends beyond them");
     }
   }
   sections_.resize(description_.sections_size());
-  if (maps) mapping_ = file_.Map();
+  if (maps) {
+    mapping_ = file_.Map();
+  } else {
+    small_sections_ = Slab(std::min(small_bytes, room));
+  }
 }
 
 std::shared_ptr<void> ContainerReader::Read(const proto::Section& section) {
   const uint64_t offset = sections_start_ + section.offset();
   if (mapping_) return {mapping_, static_cast<char*>(mapping_.get()) + offset};
-  std::shared_ptr<void> data = AllocateShared(section.size());
+  std::shared_ptr<void> data =
+      section.size() < kHugePage ? small_sections_.Allocate(section.size()) : AllocateShared(section.size());
   file_.ReadUnchecked(offset, {static_cast<char*>(data.get()), section.size()});
   return data;
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/held_file.hpp"
+#include "base/memory.hpp"
 #include "graph/buffer.hpp"
 #include "model.pb.h"
 
@@ -48,6 +49,7 @@ class ContainerReader {
   uint64_t sections_start_ = 0;
   proto::ModelFile description_;
   std::mutex mutex_;
+  Slab small_sections_;
   std::vector<std::weak_ptr<void>> sections_;
 };
 
