@@ -11,9 +11,9 @@
 namespace mortise::host {
 namespace {
 
-std::vector<ValueType> InferBodyNode(const onnx::NodeProto& proto, const Wires& inputs) {
-  const auto library = std::make_shared<const OnnxLibrary>(Opsets{{"", kDecompositionOpset}});
-  const Node node{.op = MakeOperator({.proto = proto, .opset = kDecompositionOpset, .library = library}),
+std::vector<ValueType> InferBodyNode(const onnx::NodeProto& proto, const Wires& inputs, int opset) {
+  const auto library = std::make_shared<const OnnxLibrary>(Opsets{{"", opset}});
+  const Node node{.op = MakeOperator({.proto = proto, .opset = opset, .library = library}),
                   .outputs = std::vector<ValueId>(proto.output_size())};
   KnownInputs known{.data = [&](size_t i) { return inputs[i].constant ? &*inputs[i].constant : nullptr; }};
   for (const Wire& input : inputs) known.types.push_back(input ? &input.type : nullptr);
@@ -36,6 +36,11 @@ Body::Body() : function_(std::make_unique<onnx::FunctionProto>()) {
   function_->add_opset_import()->set_version(kDecompositionOpset);
 }
 
+void Body::RequireOpset(int opset) {
+  auto& import = *function_->mutable_opset_import(0);
+  import.set_version(std::max<int64_t>(import.version(), opset));
+}
+
 Wire Body::AddInput(ValueType type, std::optional<Tensor> constant) {
   CheckLimits(type);
   function_->add_input(NewName());
@@ -55,8 +60,9 @@ Wires Body::AddNode(const std::string& type, const Wires& inputs, const Attribut
   for (size_t i = 0; i < output_count; ++i) node.add_output(NewName());
   for (const Attribute& attribute : attributes) *node.add_attribute() = ToProto(attribute);
 
+  const auto opset = static_cast<int>(function_->opset_import(0).version());
   std::vector<ValueType> types =
-      WithContext([&] { return "as ONNX's " + type; }, [&] { return InferBodyNode(node, inputs); });
+      WithContext([&] { return "as ONNX's " + type; }, [&] { return InferBodyNode(node, inputs, opset); });
   Wires outputs;
   for (const std::string& name : node.output()) outputs.push_back({this, name, std::move(types[outputs.size()])});
   *function_->add_node() = std::move(node);

@@ -11,6 +11,7 @@
 
 namespace mortise::host {
 
+// A body is written at this opset unless it needs a later one, since more stores implement the older versions.
 inline constexpr int kDecompositionOpset = 22;
 
 class Body;
@@ -36,6 +37,9 @@ class Body {
   ~Body();
   Body(const Body&) = delete;
   Body& operator=(const Body&) = delete;
+
+  // Raises the opset of the whole body, for an operator or a data type that came after kDecompositionOpset.
+  void RequireOpset(int opset);
 
   Wire AddInput(ValueType type, std::optional<Tensor> constant);
   void AddOutput(const Wire& wire);

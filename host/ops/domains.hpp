@@ -17,12 +17,19 @@ OpDefs NormalizationOps();
 OpDefs ProductOps();
 OpDefs ReductionOps();
 OpDefs SignalAndTextOps();
+OpDefs UnofficialOps();
 OpDefs WindowOps();
 
 // microsoft/
 OpDefs MicrosoftActivationOps();
+OpDefs MicrosoftAttentionOps();
+OpDefs MicrosoftBlockQuantizedOps();
+OpDefs MicrosoftFusedOps();
+OpDefs MicrosoftNormalizationOps();
+OpDefs MicrosoftQuantizedOps();
 
 // ml/
+OpDefs MlModelOps();
 OpDefs PreprocessingOps();
 
 // ascend/definitions.cpp. The thin host has none.

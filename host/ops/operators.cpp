@@ -191,7 +191,9 @@ void CheckOperands(const Node& node) {
 
 bool HasSchema(const Operator& op) { return op.onnx && op.onnx->schema != nullptr; }
 
-bool IsStandard(const Operator& op) { return HasSchema(op) && op.domain.empty(); }
+bool IsStandard(const Operator& op) {
+  return HasSchema(op) && op.domain.empty() && !(op.def != nullptr && op.def->signature);
+}
 
 Operator OperatorOf(const Origin& origin) {
   Operator op{origin.domain, origin.op_type, origin.version};

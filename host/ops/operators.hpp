@@ -8,8 +8,7 @@
 
 namespace mortise::host {
 
-// libonnx knows later ones, whose operators the stores that ship do not implement.
-inline constexpr int kNewestOpset = 27;
+inline constexpr int kNewestOpset = 29;
 
 // A standard operator as `opset` defines it, with int, float and string attributes.
 std::shared_ptr<const Operator> MakeOnnxOperator(const std::string& type, int opset,
@@ -20,7 +19,7 @@ void CheckOperands(const Node& node);
 
 // Whether ONNX or ops/ defines the operator. If not, it is a function of the model's, or a store's own.
 bool HasSchema(const Operator& op);
-// Whether it is one of the default domain's, with a schema.
+// Whether ONNX defines it, in the default domain.
 bool IsStandard(const Operator& op);
 
 // The operator of a node of the user's, without its attributes.

@@ -39,6 +39,8 @@ Status CheckRealIfCombining(Node node) {
   return only_copies ? Ok() : CheckReal(node);
 }
 
+}  // namespace
+
 Op ToOp(const Row& row) {
   const Op::Check check = [own_check = row.check](Node node) {
     if (Status status = CheckTensors(node); !status.ok()) return status;
@@ -51,8 +53,6 @@ Op ToOp(const Row& row) {
   if (row.is_random) op.NeverFold();
   return op;
 }
-
-}  // namespace
 
 std::vector<Op> Operators() {
   // clang-format off
@@ -238,7 +238,7 @@ std::vector<Op> Operators() {
        .attributes = {"dst_format", "src_format"}, .check = CHECK(CheckTransData), .plan = PLAN(PlanTransData)},
   };
   // clang-format on
-  std::vector<Op> ops;
+  std::vector<Op> ops = MlOperators();
   for (const Row& row : rows) ops.push_back(ToOp(row));
   return ops;
 }

@@ -73,6 +73,11 @@ std::optional<Tensor> AttributeValue(const onnx::AttributeProto& proto, DataSour
   }
 }
 
+DataType MapTypeOf(const onnx::TypeProto::Map& map) {
+  return MapOf(static_cast<DataType>(map.key_type()),
+               static_cast<DataType>(map.value_type().tensor_type().elem_type()));
+}
+
 }  // namespace
 
 ValueType FromProto(const onnx::TypeProto& proto) {
@@ -81,6 +86,9 @@ ValueType FromProto(const onnx::TypeProto& proto) {
     type.kind |= MORTISE_VALUE_OPTIONAL;
     return type;
   }
+  if (proto.has_map_type()) return {MapTypeOf(proto.map_type()), Shape()};
+  if (proto.sequence_type().elem_type().has_map_type())
+    return {MapTypeOf(proto.sequence_type().elem_type().map_type()), Shape{MORTISE_UNKNOWN}};
   if (proto.has_sequence_type()) {
     const auto data_type = static_cast<DataType>(proto.sequence_type().elem_type().tensor_type().elem_type());
     return {data_type, Shape{MORTISE_UNKNOWN}, MORTISE_VALUE_SEQUENCE};
@@ -99,6 +107,12 @@ onnx::TypeProto ToProto(const ValueType& type) {
   onnx::TypeProto* inner = &proto;
   const bool is_sequence = (type.kind & MORTISE_VALUE_SEQUENCE) != 0;
   if ((type.kind & MORTISE_VALUE_OPTIONAL) != 0) inner = inner->mutable_optional_type()->mutable_elem_type();
+  if (IsMap(type.data_type)) {
+    if (type.shape && !type.shape->empty()) inner = inner->mutable_sequence_type()->mutable_elem_type();
+    inner->mutable_map_type()->set_key_type(static_cast<int32_t>(KeyTypeOf(type.data_type)));
+    *inner->mutable_map_type()->mutable_value_type() = ToProto(ValueType{ValueTypeOf(type.data_type), Shape()});
+    return proto;
+  }
   if (is_sequence) inner = inner->mutable_sequence_type()->mutable_elem_type();
   inner->mutable_tensor_type()->set_elem_type(static_cast<int32_t>(type.data_type));
   if (is_sequence || !type.shape) return proto;

@@ -3,7 +3,7 @@
  * Growth.    Every struct starts with its size, and arrays of structs are arrays of pointers. A minor version only
  *            appends fields, so test a later field with MORTISE_HAS_FIELD before you read or write it. Answer
  *            MORTISE_UNSUPPORTED to an enum value that you do not know. Ignore a flag that you do not know: a new
- *            kind of value, such as a map, would come as a new data type.
+ *            kind of value comes as a new data type, as maps did.
  * Lifetime.  Arguments are borrowed for the call, unless their comment says otherwise. Whoever allocates frees.
  * Errors.    A function returns NULL for success, or a status from MortiseServices.make_status, which the receiver
  *            then owns. No exception may cross.
@@ -136,7 +136,21 @@ enum MortiseDataType {
   MORTISE_FLOAT4E2M1 = 23,
   MORTISE_FLOAT8E8M0 = 24,
   MORTISE_UINT2 = 25,
-  MORTISE_INT2 = 26
+  MORTISE_INT2 = 26,
+  MORTISE_FLOAT6E2M3 = 27,
+  MORTISE_FLOAT6E3M2 = 28,
+  /* Mortise's own numbers, for the maps of ai.onnx.ml. A value of rank 0 is one map, and one with dims [n] is a
+   * sequence of n maps, without MORTISE_VALUE_SEQUENCE. They are stored like n strings. Each "string" is a uint64 count
+   * of entries, then the keys, then the values. Both are a uint64 byte count and the bytes of a tensor of rank 1,
+   * padded to a multiple of 8. */
+  MORTISE_MAP_INT64_FLOAT32 = 256,
+  MORTISE_MAP_INT64_FLOAT64 = 257,
+  MORTISE_MAP_INT64_INT64 = 258,
+  MORTISE_MAP_INT64_STRING = 259,
+  MORTISE_MAP_STRING_FLOAT32 = 260,
+  MORTISE_MAP_STRING_FLOAT64 = 261,
+  MORTISE_MAP_STRING_INT64 = 262,
+  MORTISE_MAP_STRING_STRING = 263
 };
 
 /* How elements are stored, by GraphEngine's numbers. A value's dims are its ONNX shape in every format. */

@@ -1,4 +1,4 @@
-// Plain bytes: fields written one after another, and the flat layouts of strings and sequences.
+// Plain bytes: fields written one after another, and the flat layouts of strings, sequences and maps.
 #pragma once
 
 #include <cstdint>
@@ -108,6 +108,44 @@ inline std::vector<SequenceItem> UnpackSequence(std::string_view packed, size_t 
     item.bytes = record.GetBytes();
   }
   return items;
+}
+
+// One map, borrowed. Its keys and its values are each the bytes of a tensor of `size` elements.
+struct MapItem {
+  size_t size = 0;
+  std::string_view keys;
+  std::string_view values;
+};
+
+// The layout of the MORTISE_MAP types.
+inline std::string PackMaps(const std::vector<MapItem>& maps) {
+  const auto padded = [](std::string_view bytes) { return (bytes.size() + 7) / 8 * 8; };
+  ByteWriter packed;
+  uint64_t end = 0;
+  packed.Put(end);
+  for (const MapItem& map : maps) packed.Put(end += 3 * sizeof(uint64_t) + padded(map.keys) + padded(map.values));
+  for (const MapItem& map : maps) {
+    packed.Put<uint64_t>(map.size);
+    for (const std::string_view bytes : {map.keys, map.values}) {
+      packed.PutBytes(bytes);
+      for (size_t i = bytes.size(); i < padded(bytes); ++i) packed.Put('\0');
+    }
+  }
+  return packed.bytes();
+}
+
+inline std::vector<MapItem> UnpackMaps(std::string_view packed, size_t count) {
+  std::vector<MapItem> maps;
+  for (const std::string_view bytes : UnpackStrings(packed, count)) {
+    ByteReader record(bytes);
+    MapItem& map = maps.emplace_back();
+    map.size = record.Get<uint64_t>();
+    for (std::string_view* part : {&map.keys, &map.values}) {
+      *part = record.GetBytes();
+      record.Take(-part->size() % 8);
+    }
+  }
+  return maps;
 }
 
 }  // namespace mortise

@@ -72,6 +72,10 @@ class Value {
     const std::string_view packed = bytes();
     return UnpackSequence(packed, size());
   }
+  std::vector<MapItem> maps() const {
+    const std::string_view packed = bytes();
+    return UnpackMaps(packed, size());
+  }
 
  protected:
   void* address() const {

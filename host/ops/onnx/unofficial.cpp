@@ -1,0 +1,7 @@
+#include "ops/domains.hpp"
+
+namespace mortise::host {
+
+OpDefs UnofficialOps() { return {}; }
+
+}  // namespace mortise::host
