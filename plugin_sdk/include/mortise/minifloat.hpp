@@ -48,6 +48,10 @@ constexpr Format FormatOf(DataType type) {
       return {2, 15, 0x80, 0x7b, Specials::kInfinityThenNan};
     case DataType::kFloat8E5M2FNUZ:
       return {2, 16, 0x80, 0x7f, Specials::kNanAtMinusZero};
+    case DataType::kFloat6E2M3:
+      return {3, 1, 0x20, 0x1f, Specials::kNone};
+    case DataType::kFloat6E3M2:
+      return {2, 3, 0x20, 0x1f, Specials::kNone};
     default:  // float4e2m1
       return {1, 1, 0x8, 0x7, Specials::kNone};
   }
@@ -108,7 +112,7 @@ inline int EncodePowerOfTwo(double value, Narrowing narrowing) {
 
 constexpr bool IsMinifloat(DataType type) {
   return (type >= DataType::kFloat8E4M3FN && type <= DataType::kFloat8E5M2FNUZ) || type == DataType::kFloat4E2M1 ||
-         type == DataType::kFloat8E8M0;
+         type == DataType::kFloat8E8M0 || type == DataType::kFloat6E2M3 || type == DataType::kFloat6E3M2;
 }
 
 inline double DecodeMinifloat(DataType type, uint8_t code) {
