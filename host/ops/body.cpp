@@ -48,6 +48,7 @@ Wire Body::AddInput(ValueType type, std::optional<Tensor> constant) {
 }
 
 void Body::AddOutput(const Wire& wire) {
+  if (!wire && wire.name.empty()) return function_->add_output(NewName());
   const bool is_fresh = !wire.constant && !std::ranges::contains(function_->input(), wire.name) &&
                         !std::ranges::contains(function_->output(), wire.name);
   function_->add_output(is_fresh ? wire.name : AddNode("Identity", {wire}, {}, 1)[0].name);

@@ -1,0 +1,34 @@
+// What ONNX Runtime's operators on floats share.
+#pragma once
+
+#include "base/error.hpp"
+#include "ops/op_def.hpp"
+#include "ops/operands.hpp"
+#include "ops/wires.hpp"
+
+namespace mortise::host::microsoft {
+
+inline constexpr int64_t kAny = MORTISE_UNKNOWN;
+// RMSNormalization and RotaryEmbedding came with it.
+inline constexpr int kLanguageModelOpset = 23;
+
+inline std::vector<DataType> ModelFloats() { return {DataType::kFloat32, DataType::kFloat16, DataType::kBFloat16}; }
+inline std::vector<DataType> SingleOrHalf() { return {DataType::kFloat32, DataType::kFloat16}; }
+inline std::vector<DataType> AllFloats() {
+  return {DataType::kFloat32, DataType::kFloat16, DataType::kBFloat16, DataType::kFloat64};
+}
+
+inline bool IsSet(const Operator& op, std::string_view attribute) { return op.Int(attribute, 0) == 1; }
+
+inline Wire RmsNormalize(const Wire& x, const Wire& scale, float epsilon) {
+  x.body->RequireOpset(kLanguageModelOpset);
+  return Op("RMSNormalization", {x, scale}, {FloatAttr("epsilon", epsilon)});
+}
+
+// The parts of the families that take several files.
+OpDef GatherBlockQuantizedOp();
+OpDef GroupQueryAttentionOp();
+OpDef RotaryEmbeddingOp();
+OpDefs MultiHeadAttentionOps();
+
+}  // namespace mortise::host::microsoft
