@@ -1,15 +1,16 @@
 """One node, run by Mortise and by ONNX Runtime."""
 
+import mortise
 import numpy as np
 import onnxruntime
 from onnx import helper, numpy_helper
 
-import mortise
-
 OPSETS = {"": 21, "com.microsoft": 1, "ai.onnx.ml": 3}
 
 
-def one_node(op_type, inputs, *, domain="com.microsoft", outputs=1, constants=(), is_open=False, opsets=None, **attributes):
+def one_node(
+    op_type, inputs, *, domain="com.microsoft", outputs=1, constants=(), is_open=False, opsets=None, **attributes
+):
     """A model and its feed. An input of None is left out, and those at the positions in `constants` are initializers.
 
     `outputs` is a count, or a list that says for each output whether it is wanted. With `is_open`, no size is declared.
@@ -62,3 +63,35 @@ def assert_matches(model, feed, rtol=1e-5, atol=1e-6, steps=0):
                 np.testing.assert_allclose(found.astype(np.int64), wanted.astype(np.int64), rtol=0, atol=steps)
             else:
                 np.testing.assert_array_equal(found, wanted)
+
+
+def normal(*shape, seed=0, dtype=np.float32):
+    """Equal arguments give equal numbers."""
+    return np.random.default_rng([seed, *shape]).standard_normal(shape).astype(dtype)
+
+
+def without_ranks(model):
+    for port in model.graph.input:
+        port.type.tensor_type.ClearField("shape")
+    return model
+
+
+def assert_node_matches(op_type, inputs, *, expected=None, tolerance=None, any_rank=True, **node):
+    """With fixed shapes, with open ones and with unknown ranks. ONNX Runtime is the judge, unless `expected` is given.
+
+    The default tolerance allows a few roundings of results near 1, in their own type.
+    """
+    fixed, feed = one_node(op_type, inputs, **node)
+    expected = by_onnxruntime(fixed, feed) if expected is None else expected
+    runs = [(fixed, ["aicore"]), (fixed, []), (one_node(op_type, inputs, is_open=True, **node)[0], [])]
+    if any_rank:
+        runs.append((without_ranks(one_node(op_type, inputs, **node)[0]), []))
+    for model, excluded in runs:
+        for found, wanted in zip(by_mortise(model, feed, exclude=excluded), expected, strict=True):
+            assert (found.dtype, found.shape) == (wanted.dtype, wanted.shape)
+            allowed = tolerance or (4e-3 if wanted.dtype == np.float16 else 1e-5)
+            np.testing.assert_allclose(found, wanted, rtol=allowed, atol=allowed, equal_nan=False)
+
+
+def run_node(op_type, inputs, **node):
+    return by_mortise(*one_node(op_type, inputs, **node))

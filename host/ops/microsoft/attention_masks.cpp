@@ -51,11 +51,12 @@ Wire VisibleByPadding(const Wire& mask, const ScoreExtents& extents) {
   return InsertAxes(is_kept(mask), {1, 2});
 }
 
-// A single query sees every key, however many of them are new.
+// As in ONNX Runtime, the last query sees every key, even if there are more new keys than queries.
 Wire VisibleByOrder(const Wire& beside, const ScoreExtents& extents) {
-  const Extent first = extents.past_keys + OneIfEqual(extents.queries, 1) * extents.keys;
-  const Wire last_seen = Op("Add", {CountUpBeside(beside, extents.queries), first.wire()});
-  return Op("LessOrEqual", {CountUpBeside(beside, extents.keys), InsertAxes(last_seen, {1})});
+  const Wire queries = InsertAxes(CountUpBeside(beside, extents.queries), {1});
+  const Wire is_last = Op("Equal", {queries, (extents.queries - 1).wire()});
+  const Wire last_seen = Op("Where", {is_last, extents.keys.wire(), Op("Add", {queries, extents.past_keys.wire()})});
+  return Op("LessOrEqual", {CountUpBeside(beside, extents.keys), last_seen});
 }
 
 // Converters write float32's lowest number. If that rounded to minus infinity, a row of padding would become NaN.
@@ -67,12 +68,12 @@ double LowestFinite(DataType type) {
 }  // namespace
 
 Wire PaddingAndCausalMask(const Operator& op, const Wire& padding, const ScoreExtents& extents, const Wire& like) {
-  const double filter = std::max<double>(op.Float("mask_filter_value", -10000), LowestFinite(like.data_type()));
-  const Wire hidden = ScalarLike(like, filter);
+  const double lowest = LowestFinite(like.data_type());
+  const Wire hidden = ScalarLike(like, std::max<double>(op.Float("mask_filter_value", -10000), lowest));
   const Wire zero = ScalarLike(like, 0);
   Wire mask = padding ? Op("Where", {VisibleByPadding(AssumeRank(padding, 2), extents), zero, hidden}) : Wire();
   if (!IsSet(op, "unidirectional")) return mask;
-  return Op("Where", {VisibleByOrder(like, extents), mask ? mask : zero, hidden});
+  return Op("Where", {VisibleByOrder(like, extents), mask ? mask : zero, ScalarLike(like, lowest)});
 }
 
 void CheckAttentionBias(const Wire& bias, int64_t batch, int64_t heads, int64_t queries, int64_t keys) {

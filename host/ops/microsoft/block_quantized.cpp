@@ -110,7 +110,7 @@ class NBitWeights {
 
 // accuracy_level permits rounding A. It does not ask for that, so every level gets the exact product.
 Wires MatMulNBits(const Operator& op, const Wires& inputs) {
-  CodeBits(op);
+  RefuseOtherBits(op);
   RefuseOperand(OperandAt(inputs, 4), "g_idx");
   RefuseUnlessZero(op, "weight_prepacked");
   const NBitWeights weights(op, inputs);
@@ -150,6 +150,9 @@ Wires MatMulBnb4(const Operator& op, const Wires& inputs) {
   const int64_t rows = RequireCount(op, "N");
   const int64_t block = RequireCount(op, "block_size");
   const int64_t block_bytes = RequireMultiple(block, "block_size", 2);
+  constexpr int64_t kLargestBlock = 4096;  // That of bitsandbytes.
+  if (block > kLargestBlock)
+    Throw(Code::kUnsupported, "block_size is ", block, "; at most ", kLargestBlock, " is implemented");
   const int64_t blocks = BlockCount(rows * depth, block);
   const int64_t byte_count = BlockCount(rows * depth, 2);
   const bool transposes = op.Int("transB", 1) != 0;

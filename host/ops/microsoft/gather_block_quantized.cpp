@@ -47,7 +47,8 @@ struct BlockTable {
     gather_axis = AxisNamed(op, "gather_axis");
     quantize_axis = AxisNamed(op, "quantize_axis");
     const bool is_bytes = data.data_type() == DataType::kUint8;
-    bits = is_bytes ? CodeBits(op) : static_cast<int64_t>(BitsOf(data.data_type()));
+    if (is_bytes) RefuseOtherBits(op);
+    bits = is_bytes ? op.Int("bits", 0) : static_cast<int64_t>(BitsOf(data.data_type()));
     per_element = is_bytes ? 8 / bits : 1;
     is_float = !HoldsIntegers(data.data_type());
     // With 0, all of the axis is one block.

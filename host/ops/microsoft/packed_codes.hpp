@@ -9,12 +9,10 @@ namespace mortise::host::microsoft {
 
 inline int64_t BlockCount(int64_t length, int64_t block) { return (length + block - 1) / block; }
 
-// The attribute `bits`.
-inline int64_t CodeBits(const Operator& op) {
+inline void RefuseOtherBits(const Operator& op) {
   const int64_t bits = op.Int("bits", 0);
   if (bits != 2 && bits != 4 && bits != 8)
     Throw(Code::kUnsupported, "bits is ", bits, "; only 2, 4 and 8 are implemented");
-  return bits;
 }
 
 // Gives each code a byte of its own, along the last axis. The rank of `bytes` must be known.
