@@ -12,26 +12,14 @@ if(ONNX_FOUND)
   return()
 endif()
 
-# pip knows the user's index, proxy and certificates, and checks the hash.
-function(mortise_download_onnx archive)
-  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
-  cmake_path(GET archive PARENT_PATH folder)
-  message(STATUS "Downloading ONNX's source package")
-  # -I, since `pip install` hides pip itself from the builds that it starts, by way of PYTHONPATH.
-  execute_process(
-    COMMAND "${CMAKE_COMMAND}" -E env --unset=PYTHONPATH
-            "${Python_EXECUTABLE}" -I -m pip download --quiet --no-deps --require-hashes --dest "${folder}"
-            --requirement "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/onnx-requirements.txt"
-    COMMAND_ERROR_IS_FATAL ANY)
-endfunction()
+include("${CMAKE_CURRENT_LIST_DIR}/PipDownload.cmake")
 
 block()
-  file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/onnx-requirements.txt" pin REGEX "^onnx==")
-  string(REGEX MATCH "==([0-9.]+) --hash=sha256:([0-9a-f]+)" pin "${pin}")
-  set(archive "${PROJECT_BINARY_DIR}/_deps/onnx-${CMAKE_MATCH_1}.tar.gz")
-  set(hash "${CMAKE_MATCH_2}")
-  if(NOT FETCHCONTENT_SOURCE_DIR_ONNX AND NOT EXISTS "${archive}")
-    mortise_download_onnx("${archive}")
+  set(requirements "${CMAKE_CURRENT_LIST_DIR}/onnx-requirements.txt")
+  mortise_read_pin("${requirements}" version hash)
+  set(archive "${PROJECT_BINARY_DIR}/_deps/onnx-${version}.tar.gz")
+  if(NOT FETCHCONTENT_SOURCE_DIR_ONNX)
+    mortise_pip_download("${requirements}" "${archive}")
   endif()
 
   # A static library in a namespace of ours, with lite messages, which register nothing with protobuf. It can then share
