@@ -15,7 +15,9 @@ import onnx
 
 ROOT = Path(__file__).resolve().parent.parent
 OLDEST_OPSET = 7
-NEWEST_OPSET = 27
+NEWEST_OPSET = 29
+# Of the nodes that the host inserts.
+OWN_DOMAIN = "mortise"
 # What no store is asked for.
 BY_THE_HOST = {"Constant": "constant", "If": "control flow", "Loop": "control flow", "Scan": "control flow"}
 
@@ -30,6 +32,13 @@ that has them. The others: {missing}. [onnx.md](onnx.md) gives the reasons, the 
 A store's column gives the opsets at which it lists the operator, and the stores are asked from left to right. A store
 may still refuse a node for its types or attributes, and `mortise explain` then says why. *Function* means that ONNX
 defines the operator by others, which the host offers to the stores in its place.
+"""
+
+OTHER_DOMAINS = """
+## Other domains
+
+These have kernels, at the versions given. The operators that the host decomposes into standard ones have none, and
+[onnx.md](onnx.md#other-domains) lists them.
 """
 
 
@@ -72,9 +81,25 @@ def span(opsets: list[int]) -> str:
     return str(opsets[0]) if len(opsets) == 1 else f"{opsets[0]}-{opsets[-1]}"
 
 
+def table(headings: list[str], rows: list[list[str]]) -> list[str]:
+    return [f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows]]
+
+
+def other_domains(stores: list[Any]) -> list[str]:
+    """ONNX has no schemas for most of them, so this is what the stores say of themselves."""
+    kernels: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for store in stores:
+        for op in store["ops"]:
+            if op["domain"] not in ("", OWN_DOMAIN):
+                versions = span(sorted({op["min_version"], op["max_version"]})) if op["max_version"] else "any"
+                kernels[op["domain"], op["type"]].append(f"{store['name']} {versions}")
+    rows = [[f"`{domain}`", name, ", ".join(listed)] for (domain, name), listed in sorted(kernels.items())]
+    return [OTHER_DOMAINS, *table(["Domain", "Operator", "Stores"], rows)]
+
+
 def page(stores: list[Any]) -> str:
     headings = ["Operator", "In ONNX", *(store["name"] for store in stores), "Host"]
-    rows, missing = [headings, ["---"] * len(headings)], []
+    rows, missing = [], []
     meanings = schemas_by_opset()
     for name, schemas in meanings.items():
         listed = [[opset for opset, schema in schemas.items() if lists(store, schema)] for store in stores]
@@ -89,7 +114,7 @@ def page(stores: list[Any]) -> str:
         oldest=OLDEST_OPSET,
         newest=NEWEST_OPSET,
     )
-    return "\n".join([introduction, *(f"| {' | '.join(row)} |" for row in rows)])
+    return "\n".join([introduction, *table(headings, rows), *other_domains(stores)])
 
 
 if __name__ == "__main__":

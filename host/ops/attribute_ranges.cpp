@@ -24,6 +24,7 @@ constexpr AttributeRange kAttributeRanges[] = {
     {"batch_dims", 0, kMaxRank},
     {"block_size", 0},
     {"blocksize", 1},
+    {"dilation", 1},
     {"dilations", 1},
     {"group", 1},
     {"hidden_size", 1},
@@ -37,6 +38,7 @@ constexpr AttributeRange kAttributeRanges[] = {
     {"perm", 0, kMaxRank},
     {"q_num_heads", 0},
     {"strides", 1},
+    {"v_num_heads", 0},
 };
 
 }  // namespace

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kCost = 10;
 // An operator's later versions may mean more than the kernels implement.
-constexpr int kNewestOpset = 27;
+constexpr int kNewestOpset = 29;
 // Raise it whenever task bytes or packed weights change their meaning.
 constexpr int kTaskFormat = 2;
 
@@ -122,7 +122,7 @@ std::vector<Op> Ops() {
       {"DynamicQuantizeLinear", 11, MakeDynamicQuantize, {}, CheckDynamicQuantize},
       {"Erf", 9, MakeUnary},
       {"Gelu", 20, MakeUnary, {"approximate"}, CheckUnary},
-      {"Gemm", 7, MakeGemm, {"alpha", "beta", "transA", "transB"}, nullptr, CompileGemm},
+      {"Gemm", 7, MakeGemm, {"alpha", "beta", "transA", "transB"}, CheckGemm, CompileGemm},
       {"GlobalAveragePool", 1, MakeMean},
       {"HardSigmoid", 6, MakeUnary, {"alpha", "beta"}},
       {"HardSwish", 14, MakeUnary},

@@ -49,6 +49,7 @@ Op ToOp(const Row& row) {
   Op op = row.prepare != nullptr ? Op(row.op_type, check, Op::Prepare(row.prepare))
                                  : Op(row.op_type, check, Kernel(row.kernel));
   op.Domain(row.domain.name).Versions(row.since, row.domain.newest_opset).Attributes(row.attributes).Plan(row.plan);
+  op.Table(row.table);
   if (row.attributes.size() == 0) op.AllAttributes();
   if (row.is_random) op.NeverFold();
   return op;
@@ -98,8 +99,9 @@ std::vector<Op> Operators() {
       {"DeformConv", KERNEL(DeformConv)},
       {"DepthToSpace", KERNEL(DepthToSpace)},
       {"DequantizeLinear", KERNEL(DequantizeLinear)},
+      {.op_type = "DequantizePacked", .kernel = KERNEL(DequantizePacked), .check = CHECK(CheckDequantizePacked)},
       {"Det", KERNEL(Det)},
-      {"DFT", KERNEL(DFT)},
+      {.op_type = "DFT", .prepare = PREPARE(PrepareDFT)},
       {"Div", KERNEL(Div)},
       {.op_type = "Dropout", .prepare = PREPARE(PrepareDropout), .is_random = true},
       {.op_type = "Einsum", .prepare = PREPARE(PrepareEinsum), .check = CheckAllGiven},
@@ -108,6 +110,7 @@ std::vector<Op> Operators() {
       {"Erf", KERNEL(Erf)},
       {"Exp", KERNEL(Exp)},
       {"Expand", KERNEL(Expand)},
+      {"Expm1", KERNEL(Expm1)},
       {"EyeLike", KERNEL(EyeLike)},
       {"Flatten", KERNEL(Reshape)},
       {"Floor", KERNEL(Floor)},
@@ -122,6 +125,7 @@ std::vector<Op> Operators() {
       {"Greater", KERNEL(Greater)},
       {"GreaterOrEqual", KERNEL(GreaterOrEqual)},
       {.op_type = "GridSample", .kernel = KERNEL(GridSample), .check = CheckReal},
+      {"GroupedMatMul", KERNEL(GroupedMatMul)},
       {"GroupNormalization", KERNEL(GroupNormalization)},
       {.op_type = "GRU", .kernel = KERNEL(GRU), .since = 3},
       {"Hardmax", KERNEL(Hardmax)},
@@ -136,6 +140,8 @@ std::vector<Op> Operators() {
       {"Less", KERNEL(Less)},
       {"LessOrEqual", KERNEL(LessOrEqual)},
       {"Log", KERNEL(Log)},
+      {"Log1p", KERNEL(Log1p)},
+      {"LogCumSumExp", KERNEL(LogCumSumExp)},
       {"LogSoftmax", KERNEL(LogSoftmax)},
       {"LpNormalization", KERNEL(LpNormalization)},
       {"LpPool", KERNEL(LpPool)},
@@ -162,6 +168,7 @@ std::vector<Op> Operators() {
       {"Not", KERNEL(Not)},
       {"OneHot", KERNEL(OneHot)},
       {"Or", KERNEL(Or)},
+      {"Pack", KERNEL(Pack)},
       {.op_type = "Pad", .kernel = KERNEL(Pad), .since = 2},
       {"Pow", KERNEL(Pow)},
       {"PRelu", KERNEL(PRelu)},
@@ -212,7 +219,7 @@ std::vector<Op> Operators() {
       {.op_type = "Split", .kernel = KERNEL(Split), .since = 2},
       {"Sqrt", KERNEL(Sqrt)},
       {"Squeeze", KERNEL(Reshape)},
-      {"STFT", KERNEL(STFT)},
+      {.op_type = "STFT", .prepare = PREPARE(PrepareSTFT)},
       {"StringConcat", KERNEL(StringConcat)},
       {.op_type = "StringNormalizer", .prepare = PREPARE(PrepareStringNormalizer)},
       {"StringSplit", KERNEL(StringSplit)},
@@ -229,6 +236,7 @@ std::vector<Op> Operators() {
       {"Transpose", KERNEL(Transpose)},
       {"Trilu", KERNEL(Trilu)},
       {"Unique", KERNEL(Unique)},
+      {"Unpack", KERNEL(Unpack)},
       {"Unsqueeze", KERNEL(Reshape)},
       {.op_type = "Upsample", .kernel = KERNEL(Resize), .since = 7, .check = CheckRealIfCombining},
       {"Where", KERNEL(Where)},

@@ -141,3 +141,12 @@ def test_softmax_across_queries_is_no_attention(cases):
     cases.output("MatMul", weights, cases.input([2, 6, 7]))
     cases.check()
     assert cases.groups() == {}
+
+
+def test_gemm_takes_a_left_side_of_any_rank(cases):
+    for rows in ([], [2, 3], [2, 1, 4]):
+        for make in (cases.constant, cases.input):
+            a = cases.input([*rows, 7], dynamic=True)
+            cases.output("Gemm", a, make([5, 7]), make([*rows[-1:], 1]), transB=1, alpha=0.5, beta=2.0)
+            cases.output("Relu", cases.op("Gemm", a, make([7, 5]), make([5])))
+    cases.check(opset=29)

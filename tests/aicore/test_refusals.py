@@ -23,6 +23,11 @@ def test_a_refusal_says_why(graph, reason):
     assert any(refusal["store"] == "aicore" and reason in refusal["reason"] for refusal in node["refusals"])
 
 
+def test_gemm_transposes_only_a_matrix():
+    (node,) = explain(parse_model("g (float[] a, float[4,5] b) => (y) { y = Gemm<transA = 1>(a, b) }", 29))
+    assert any(refusal["store"] == "aicore" and "transA" in refusal["reason"] for refusal in node["refusals"])
+
+
 @pytest.mark.parametrize(("count", "store"), [(32, "aicore"), (33, "aicpu"), (64, "aicpu")])
 def test_a_mean_over_more_axes_than_a_task_saves(count, store):
     x = np.arange(6, dtype=np.float32).reshape(2, *[1] * (count - 2), 3)

@@ -15,6 +15,12 @@ def test_softmax_once_flattened_the_axes_after_its_own(node, floats, opset, axes
     assert_array_equal(node("Hardmax", x, axis=1, opset=opset).sum(axes), 1)
 
 
+@pytest.mark.parametrize(("opset", "alpha"), [(17, 25 / 46), (28, 25 / 46), (29, 0.54)])
+def test_the_hamming_window_had_other_coefficients(node, opset, alpha):
+    want = alpha - (1 - alpha) * np.cos(2 * np.pi * np.arange(10) / 10)
+    assert_allclose(node("HammingWindow", np.array(10), opset=opset), want, atol=1e-6)
+
+
 def test_attributes_that_became_inputs(node, floats):
     x = floats(3, 4)
     assert_array_equal(node("Clip", x, min=-1.0, opset=10), x.clip(-1))

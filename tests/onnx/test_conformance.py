@@ -39,4 +39,4 @@ def test_case(case, exclude):
 
 
 def test_the_package_still_ships_its_cases():
-    assert len(CASES) > 1800
+    assert len(CASES) > 2150

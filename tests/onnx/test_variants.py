@@ -33,6 +33,16 @@ def assert_close(case, got, want, variant):
 REDEFINED = {"GridSample": 20, "Hardmax": 13, "LogSoftmax": 13, "Loop": 11, "OneHot": 11, "Softmax": 13}
 
 
+def scatters_a_mean(case):
+    return case.node.op_type.startswith("Scatter") and any(each.s == b"mean" for each in case.node.attribute)
+
+
+def means_the_same(case, opset):
+    """Opset 29 changed the Hamming window's coefficients, and added a reduction whose name the checker ignores."""
+    changed = case.node.op_type == "HammingWindow" or scatters_a_mean(case)
+    return not changed or (opset < 29) == (case.opset < 29)
+
+
 @functools.cache
 def opsets_of(op):
     """One opset for each version of the operator."""
@@ -41,7 +51,9 @@ def opsets_of(op):
 
 @pytest.mark.parametrize("op", CASES)
 def test_every_version(op):
-    variants = [replace(case, opset=opset) for case in CASES[op] for opset in opsets_of(op)]
+    variants = [
+        replace(case, opset=opset) for case in CASES[op] for opset in opsets_of(op) if means_the_same(case, opset)
+    ]
     valid = [case for case in variants if case.is_valid()]
     assert valid
     for case in valid:
@@ -83,14 +95,15 @@ def type_variants(case):
                 yield parameter, names, helper.tensor_dtype_to_np_dtype(getattr(TensorProto, match[1].upper()))
 
 
-@pytest.mark.parametrize("op", sorted(CASES.keys() - {"If", "Loop", "Scan"}))
+# The type of Unpack's words decides how many there must be, and ONNX's cases have both.
+@pytest.mark.parametrize("op", sorted(CASES.keys() - {"If", "Loop", "Scan", "Unpack"}))
 def test_every_type(op):
     """Against the same numbers in the type that the case has, which ONNX's own outputs vouch for."""
     for case in one_of_each_form(CASES[op]):
         for parameter, names, dtype in type_variants(case):
             label = f"{op} {parameter}={dtype}"
             retyped = case.converted(names, dtype)
-            if not retyped.is_valid():
+            if not retyped.is_valid() or (scatters_a_mean(case) and dtype.kind == "b"):
                 continue
             try:
                 want = retyped.converted(names, case.inputs[min(names)].dtype).run()
@@ -102,7 +115,8 @@ def test_every_type(op):
                 if error.code != UNSUPPORTED or not MAY_BE_REFUSED.match(label):
                     raise
                 continue
-            if DEPENDS_ON_TYPE.match(op) or (op == "Attention" and bool in (dtype, case.inputs[min(names)].dtype)):
+            has_bool_mask = op == "Attention" and bool in (dtype, case.inputs[min(names)].dtype)
+            if DEPENDS_ON_TYPE.match(op) or scatters_a_mean(case) or has_bool_mask:
                 assert [array.shape for array in got] == [array.shape for array in want], label
             else:
                 assert_close(retyped, got, want, label)

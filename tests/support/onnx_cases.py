@@ -12,7 +12,7 @@ from library import fed_inputs, read_value
 from onnx import numpy_helper
 from onnx.backend.test.loader import load_model_tests
 
-NEWEST_OPSET = 27
+NEWEST_OPSET = 29
 # Their expected outputs come from NumPy's random generator, which the standard does not prescribe.
 RANDOM = re.compile(r"bernoulli|training_dropout(_default)?(_mask)?$")
 # ONNX's own evaluator fails the first kind. The second casts out of range, which is undefined.
@@ -22,11 +22,7 @@ ROUNDED_AT_EACH_STEP = "test_attention_4d_causal_fp16_expanded"
 # Its expected output is wrong in the package. docs/onnx.md says how, and test_corners.py has the right answer.
 MISCOMPUTED = "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
 # docs/onnx.md gives the reasons.
-REFUSED = re.compile(
-    r"test_(image_decoder|ai_onnx_ml(?!_binarizer)|adagrad|adam|momentum|nesterov_momentum|gradient_of)"
-)
-# Later opsets gave these a meaning that the checker cannot tell from the older one.
-NEW_MEANING = re.compile(r"_mean(_|$)(?<!reduce_mean_)|hammingwindow|mod_.*fmod_0|mod_float_edge")
+REFUSED = re.compile(r"test_(image_decoder|adagrad|adam|momentum|nesterov_momentum|gradient_of)")
 
 
 @dataclass(frozen=True)
@@ -48,23 +44,6 @@ def is_left_out(name):
     return bool(RANDOM.search(name) or UNSOUND.search(name)) or name in (MISCOMPUTED, ROUNDED_AT_EACH_STEP)
 
 
-def is_too_new(model):
-    return any(not each.domain and each.version > NEWEST_OPSET for each in model.opset_import)
-
-
-def lowered(case):
-    """The package writes each case at its operator's newest version. Most of them are as valid at ours."""
-    if not is_too_new(case.model):
-        return case.model
-    model = onnx.ModelProto.FromString(case.model.SerializeToString())
-    next(each for each in model.opset_import if not each.domain).version = NEWEST_OPSET
-    try:
-        onnx.checker.check_model(model, full_check=True)
-    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError):
-        return None
-    return None if NEW_MEANING.search(case.name) else model
-
-
 def published_node_cases():
     with warnings.catch_warnings(action="ignore"):
         return sorted(load_model_tests(kind="node"), key=lambda case: case.name)
@@ -75,13 +54,13 @@ def node_cases():
     return [
         BackendCase(
             case.name,
-            model,
+            case.model,
             [([*map(as_array, inputs)], [*map(as_array, outputs)]) for inputs, outputs in case.data_sets],
             case.rtol,
             case.atol,
         )
         for case in published_node_cases()
-        if not is_left_out(case.name) and (model := lowered(case))
+        if not is_left_out(case.name)
     ]
 
 

@@ -83,6 +83,20 @@ Sizes EqualParts(const Call& call, const Size& total) {
   return lengths;
 }
 
+// The size of Concat's output on another axis than the one that it joins. Inputs that add nothing may differ there. The
+// others are equal in any run that succeeds, so the one with the tightest bound serves.
+Size SharedSize(const Call& call, size_t joined, size_t axis) {
+  std::optional<Size> tightest;
+  Size any = call.Dims(0)[axis];
+  for (size_t input = 0; input < call.inputs.size(); ++input) {
+    const Size& size = call.Dims(input)[axis];
+    const Interval length = call.Dims(input)[joined].range();
+    if (length.high > 0) any = Either(any, size);
+    if (length.low > 0 && (!tightest || size.range().high < tightest->range().high)) tightest = size;
+  }
+  return tightest.value_or(any);
+}
+
 }  // namespace
 
 Elements BroadcastElements(const SymbolicTensor& tensor, const Shape& shape) {
@@ -96,17 +110,15 @@ Elements BroadcastElements(const SymbolicTensor& tensor, const Shape& shape) {
 }
 
 void Concat(Call& call) {
-  Sizes dims = call.Dims(0);
-  const size_t axis = ResolveAxis(call.node.op->Int("axis", 1), dims.size());
-  for (size_t input = 1; input < call.inputs.size(); ++input) {
-    const Sizes& other = call.Dims(input);
-    if (other.size() != dims.size()) return;
-    dims[axis] = dims[axis] + other[axis];
-    // The other dimensions are equal in any run that succeeds, so the one with the tightest bound serves.
-    for (size_t i = 0; i < dims.size(); ++i) {
-      if (i != axis && other[i].range().high < dims[i].range().high) dims[i] = other[i];
-    }
+  const size_t rank = call.Dims(0).size();
+  const size_t axis = ResolveAxis(call.node.op->Int("axis", 1), rank);
+  Size length = 0;
+  for (size_t input = 0; input < call.inputs.size(); ++input) {
+    if (call.Dims(input).size() != rank) return;
+    length = length + call.Dims(input)[axis];
   }
+  Sizes dims;
+  for (size_t i = 0; i < rank; ++i) dims.push_back(i == axis ? length : SharedSize(call, axis, i));
   SymbolicTensor& output = call.outputs[0];
   output.shape = std::move(dims);
   if (!output.may_have_elements()) return;

@@ -26,10 +26,12 @@ void QLinearMatMul(Call& call) { Multiply(call, 3); }
 
 void Gemm(Call& call) {
   const Operator& op = *call.node.op;
-  const Sizes& a = call.Dims(0);
+  Sizes dims = call.Dims(0);
   const Sizes& b = call.Dims(1);
-  if (a.size() != 2 || b.size() != 2) return;
-  call.outputs[0].shape = {a[op.Int("transA", 0) != 0 ? 1 : 0], b[op.Int("transB", 0) != 0 ? 0 : 1]};
+  if (dims.empty() || b.size() != 2) return;
+  if (op.Int("transA", 0) != 0 && dims.size() > 1) dims[dims.size() - 2] = dims.back();
+  dims.back() = b[op.Int("transB", 0) != 0 ? 0 : 1];
+  call.outputs[0].shape = std::move(dims);
 }
 
 void Einsum(Call& call) {

@@ -3,6 +3,17 @@
 #include "ops/onnx/common.hpp"
 
 namespace mortise::host {
+namespace {
+
+// The ratio and the training mode may be vectors of one. Their values decide no shape.
+void InferDropout(Inference& node) {
+  for (const size_t input : {1, 2}) {
+    if (MayBeVectorOfOne(node.ShapeOf(input))) node.ShowType(input, {node.TypeOf(input)->data_type, Shape()});
+  }
+  node.ApplySchemaRule();
+}
+
+}  // namespace
 
 OpDefs ElementwiseOps() {
   using enum Trait;
@@ -11,6 +22,7 @@ OpDefs ElementwiseOps() {
                        "| T[2,1,3,1,5] T[4,1,2,1]", "| T[33,1031] T[33,1031]"},
                       true};
   const Recipe variadic{{"| T[3,7]", "| T[3,7] T[7] T[3,1]"}};
+  const Recipe gated{{"| T[3,7] T[3,7]", "| T[] T[]", "| T[2,0,3] T[2,0,3]", "| T[33,1031] T[33,1031]"}};
   return {
       Def("Abs").Bounds(bounds::Elementwise).Cases(UnaryCases()),
       Def("Acos").Bounds(bounds::SameShape).Cases(UnaryCases()),
@@ -48,15 +60,25 @@ OpDefs ElementwiseOps() {
           .Is(kFoldedAfterPlacement)
           .Bounds(bounds::SameShape)
           .Cases({{"| T[3,7] f32(0.25)", "| T[3,7] cf32[7]+ cT[7]"}}),
+      Def("DequantizePacked")
+          .Is(kFoldedAfterPlacement)
+          .Cases(
+              {{"format=\"gguf:q4_0\", shape=[2,32] | u8[36]<64", "format=\"gguf:q4_k\", shape=[256] | u8[144]<64"}}),
       Def("Div").Bounds(bounds::Elementwise).Cases(binary),
-      Def("Dropout").Is(kRandom).Bounds(bounds::GrowsWithFirstInput).Cases(UnaryCases()),
+      Def("Dropout").Is(kRandom).Infer(InferDropout).Bounds(bounds::GrowsWithFirstInput).Cases(UnaryCases()),
       Def("DynamicQuantizeLinear").Is(kQuantizes).Bounds(bounds::GrowsWithFirstInput),
       Def("Elu").Bounds(bounds::SameShape).Cases(UnaryCases()),
       // Both sides must be rounded if one is, or a loop that runs until its carried value stops changing would not end.
       Def("Equal").Is(kDependsOnWidth).Bounds(bounds::Elementwise).Cases(binary),
       Def("Erf").Is(kSaturates).Bounds(bounds::SameShape).Cases(UnaryCases()),
       Def("Exp").Bounds(bounds::SameShape).Cases(UnaryCases()),
+      Def("Expm1").Bounds(bounds::SameShape).Cases(UnaryCases()),
       Def("Floor").Bounds(bounds::Elementwise).Cases(UnaryCases()),
+      Def("GeGLU")
+          .Is(kSaturates)
+          .Bounds(bounds::Elementwise)
+          .Cases(gated)
+          .Cases({{"approximate=\"tanh\" | T[3,7] T[3,7]"}}),
       Def("Gelu")
           .Is(kSaturates)
           .Bounds(bounds::SameShape)
@@ -72,6 +94,7 @@ OpDefs ElementwiseOps() {
       Def("Less").Bounds(bounds::Elementwise).Cases(binary),
       Def("LessOrEqual").Bounds(bounds::Elementwise).Cases(binary),
       Def("Log").Bounds(bounds::SameShape).Cases(UnaryCases()),
+      Def("Log1p").Bounds(bounds::SameShape).Cases(UnaryCases()),
       Def("Max").Bounds(bounds::Elementwise).Cases(binary).Cases(variadic),
       Def("Mean").Bounds(bounds::Elementwise).Cases(binary).Cases(variadic),
       Def("Min").Bounds(bounds::Elementwise).Cases(binary).Cases(variadic),
@@ -103,6 +126,7 @@ OpDefs ElementwiseOps() {
       Def("Sqrt").Bounds(bounds::SameShape).Cases(UnaryCases()),
       Def("Sub").Bounds(bounds::Elementwise).Cases(binary),
       Def("Sum").Bounds(bounds::Elementwise).Cases(binary).Cases(variadic),
+      Def("SwiGLU").Is(kSaturates).Bounds(bounds::Elementwise).Cases(gated).Cases({{"alpha=0.5 | T[3,7] T[3,7]"}}),
       Def("Swish").Is(kSaturates).Bounds(bounds::SameShape).Cases(UnaryCases()),
       Def("Tan").Bounds(bounds::SameShape).Cases(UnaryCases()),
       Def("Tanh").Is(kSaturates).Bounds(bounds::SameShape).Cases(UnaryCases()),

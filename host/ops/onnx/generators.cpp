@@ -38,12 +38,9 @@ void InferRange(Inference& node) {
     const Tensor* data = node.DataOf(input);
     if (data == nullptr || data->size() != 1) continue;
     scalars.push_back(IsNarrow(data->type) ? ChangeWidth(*data, DataType::kFloat32) : *data);
-    // The rule wants scalars, but some exporters give a vector of one.
-    if (data->shape().size() == 1)
-      node.ShowData(input, Tensor{{data->data_type(), Shape()}, data->data, data->byte_size});
   }
   if (scalars.size() == 3) CheckRange(scalars);
-  node.ApplySchemaRule();
+  InferWithScalars<0, 1, 2>(node);
 }
 
 }  // namespace

@@ -34,12 +34,12 @@ OpDefs IndexingOps() {
       Def("GatherND")
           .Is(kMovesElements)
           .Bounds(bounds::GatherND)
-          .Cases({{"| T[5,5,3] i64[5,1]<5", "| T[5,5,3] i64[4,2]<5"}}),
+          .Cases({{"| T[5,5,3] i64[5,1]<5", "| T[5,5,3] i64[4,2]<5", "| T[5,5,3] i32[4,2]<5"}}),
       Def("NonZero").Cases(AnyShapeCases()),
       Def("ReverseSequence").Bounds(bounds::SameShape).Cases({{"| T[4,2,3] i64{3,1}"}}),
       Def("Scatter").Bounds(bounds::SameShape).Cases(scatter),
       Def("ScatterElements").Bounds(bounds::SameShape).Cases(scatter),
-      Def("ScatterND").Bounds(bounds::SameShape).Cases({{"| T[4,3] i64[1,1]<4 T[1,3]"}}),
+      Def("ScatterND").Bounds(bounds::SameShape).Cases({{"| T[4,3] i64[1,1]<4 T[1,3]", "| T[4,3] i32[1,1]<4 T[1,3]"}}),
       Def("Slice")
           .Is(kMovesElements)
           .Bounds(bounds::Slice)

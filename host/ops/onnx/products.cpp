@@ -60,7 +60,7 @@ void InferEinsum(Inference& node) {
 WorkPerElement MatMulWork(const OperandSizes& sizes) { return {.products = sizes.Dim(0, -1)}; }
 
 WorkPerElement GemmWork(const OperandSizes& sizes) {
-  return {.products = sizes.Dim(0, sizes.op().Int("transA", 0) != 0 ? 0 : 1)};
+  return {.products = sizes.Dim(1, sizes.op().Int("transB", 0) != 0 ? 1 : 0)};
 }
 
 WorkPerElement AttentionWork(const OperandSizes& sizes) { return {.products = 2 * sizes.Dim(1, -2)}; }
@@ -98,7 +98,13 @@ OpDefs ProductOps() {
           .Work(GemmWork)
           .Cases({{"| T[3,7] T[7,5] T[3,5]", "| T[7,7] T[7,7] T[7]", "| T[7,7] cT[7,7] cT[7,1]",
                    "transB=1 | T[3,7] cT[19,7] cT[19]", "transA=1, alpha=0.5, beta=2.0 | T[7,3] cT[7,5] T[]",
-                   "| T[3,7] T[7,5]", "| T[3,0] T[0,5] T[5]", "| T[65,97] cT[97,67] cT[67]"}}),
+                   "| T[3,7] T[7,5]", "| T[3,0] T[0,5] T[5]", "| T[65,97] cT[97,67] cT[67]",
+                   "| T[2,3,7] cT[7,5] T[3,1]", "| T[7] cT[7,5] cT[5]", "transA=1 | T[2,7,3] cT[7,5]"}}),
+      Def("GroupedMatMul")
+          .Bounds(bounds::GrowsWithInputs)
+          .Work(MatMulWork)
+          .Cases({{"| T[5,7] cT[3,7,4] i64[5,2]<3", "transB=1 | T[5,7] T[3,4,7] i32[5,1]<3 T[3,4]",
+                   "| T[0,7] cT[3,7,4] i64[0,2]<3"}}),
       Def("GRU")
           .Bounds(bounds::GrowsWithFirstInput)
           .Work(RecurrentWork)

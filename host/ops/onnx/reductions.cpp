@@ -16,6 +16,10 @@ OpDefs ReductionOps() {
       Def("ArgMin").Bounds(bounds::GrowsWithFirstInput).Work(ReductionWork).Cases(arg_max),
       Def("CumProd").Bounds(bounds::SameShape).Cases(cumulative),
       Def("CumSum").Bounds(bounds::SameShape).Cases(cumulative),
+      Def("LogCumSumExp")
+          .Bounds(bounds::SameShape)
+          .Work(RowWork)
+          .Cases({{"| T[3,7]", "axis=-1 | T[2,3,67]", "| T[2,0,3]", "axis=1 | T[5,7]*"}}),
       Def("NegativeLogLikelihoodLoss").Bounds(bounds::GrowsWithInputs),
       Def("ReduceL1").Bounds(bounds::GrowsWithFirstInput).Work(ReductionWork).Cases(reduce),
       Def("ReduceL2").Bounds(bounds::GrowsWithFirstInput).Work(ReductionWork).Cases(reduce),

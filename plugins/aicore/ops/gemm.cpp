@@ -160,6 +160,12 @@ bool HasFixedWeights(Node node) {
   return node.Is("Conv") ? !third || third.is_constant() : weights.rank() == 2;
 }
 
+Status CheckGemm(Node node) {
+  // From opset 29 on, A may have any rank.
+  if (node.version() < 29 || node.IntAttr("transA") == 0 || node.Input(0).rank() == 2) return Ok();
+  return Refuse("transA is set, and A is not known to be a matrix; only a matrix can be transposed");
+}
+
 void CompileGemm(Node node, const Settings& settings, const Writer& writer) {
   const Chain chain(node);
   const Node head = chain.head;

@@ -43,6 +43,7 @@ Check CheckLayerNorm;
 Factory MakeLayerNorm;
 
 // MatMul and Gemm. MakeGemm turns to MakeBatchedGemm where the right-hand side is a batch of matrices.
+Check CheckGemm;
 Compile CompileGemm;
 Factory MakeGemm;
 Factory MakeBatchedGemm;

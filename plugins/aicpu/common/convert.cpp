@@ -121,13 +121,24 @@ void Convert(DataType from, const void* source, DataType to, void* target, int64
 
 void UnpackBits(const void* packed, size_t bits, int64_t count, uint8_t* codes) {
   const auto* bytes = static_cast<const uint8_t*>(packed);
-  for (int64_t i = 0; i < count; ++i) codes[i] = (bytes[i * bits / 8] >> (i * bits % 8)) & ((1U << bits) - 1);
+  for (int64_t i = 0; i < count; ++i) {
+    const size_t byte = i * bits / 8;
+    const size_t shift = i * bits % 8;
+    const unsigned next = shift + bits > 8 ? bytes[byte + 1] : 0;  // An element of six bits may straddle two bytes.
+    codes[i] = ((bytes[byte] | next << 8) >> shift) & ((1U << bits) - 1);
+  }
 }
 
 void PackBits(const uint8_t* codes, size_t bits, int64_t count, void* packed) {
   auto* bytes = static_cast<uint8_t*>(packed);
   std::fill_n(bytes, (count * bits + 7) / 8, 0);
-  for (int64_t i = 0; i < count; ++i) bytes[i * bits / 8] |= (codes[i] & ((1U << bits) - 1)) << (i * bits % 8);
+  for (int64_t i = 0; i < count; ++i) {
+    const size_t byte = i * bits / 8;
+    const size_t shift = i * bits % 8;
+    const unsigned shifted = (codes[i] & ((1U << bits) - 1)) << shift;
+    bytes[byte] |= shifted & 0xff;
+    if (shift + bits > 8) bytes[byte + 1] |= shifted >> 8;
+  }
 }
 
 }  // namespace mortise::aicpu

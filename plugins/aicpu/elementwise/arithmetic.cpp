@@ -28,7 +28,9 @@ T IntegerRemainder(T a, T b, bool follows_dividend) {
 template <class T>
 T FloatRemainder(T a, T b, bool follows_dividend) {
   const T rest = std::fmod(a, b);
-  return !follows_dividend && rest != 0 && (a < 0) != (b < 0) ? rest + b : rest;
+  if (follows_dividend) return rest;
+  if (rest == 0) return std::copysign(T{0}, b);
+  return (a < 0) != (b < 0) ? rest + b : rest;
 }
 
 int64_t IntegerPower(int64_t base, int64_t exponent) {

@@ -75,6 +75,12 @@ void BitwiseXor(const KernelContext& context) { ZipBits(context, std::bit_xor())
 void BitShift(const KernelContext& context) {
   enum class Direction { kLeft, kRight };
   const bool left = Choice<Direction>(context.node(), "direction", {"LEFT", "RIGHT"}) == Direction::kLeft;
+  // As an unsigned number, a negative count is beyond any width, which is what it means.
+  if (!left && IsSignedInteger(context.Input(0).type())) {
+    return ZipBits(context, [](uint64_t x, uint64_t places) -> uint64_t {
+      return static_cast<int64_t>(x) >> std::min<uint64_t>(places, 63);
+    });
+  }
   ZipBits(context, [=](uint64_t x, uint64_t places) { return places >= 64 ? 0 : left ? x << places : x >> places; });
 }
 

@@ -37,6 +37,12 @@ void Exp(const KernelContext& context) {
 void Log(const KernelContext& context) {
   MapFloats(context, [](auto x) { return std::log(x); });
 }
+void Expm1(const KernelContext& context) {
+  MapFloats(context, [](auto x) { return std::expm1(x); });
+}
+void Log1p(const KernelContext& context) {
+  MapFloats(context, [](auto x) { return std::log1p(x); });
+}
 void Erf(const KernelContext& context) {
   MapFloats(context, [](auto x) { return std::erf(x); });
 }

@@ -1,4 +1,7 @@
 // Operators that copy a tensor, and change the elements that indices name. Updates apply in the order listed.
+#include <type_traits>
+#include <vector>
+
 #include "common/attributes.hpp"
 #include "common/cells.hpp"
 #include "common/elements.hpp"
@@ -8,7 +11,7 @@
 namespace mortise::aicpu {
 namespace {
 
-enum class Reduction { kNone, kAdd, kMultiply, kMax, kMin };
+enum class Reduction { kNone, kAdd, kMultiply, kMax, kMin, kMean };
 
 using TargetList = FunctionRef<void(TargetVisitor)>;
 
@@ -28,14 +31,42 @@ void Overwrite(const KernelContext& context, Value updates_value, TargetList for
   output.Finish();
 }
 
+// Of each element and its updates. No sum overflows, and the mean of integers rounds down.
+template <class T>
+void Average(const OutputElements<T>& y, const Elements<T>& updates, TargetList for_each_target) {
+  using Sum = std::conditional_t<std::is_integral_v<T>, __int128_t, long double>;
+  std::vector<Sum> sums(y.begin(), y.end());
+  std::vector<int64_t> counts(y.size(), 1);
+  for_each_target([&](int64_t to, int64_t from, int64_t count) {
+    for (int64_t i = 0; i < count; ++i) {
+      sums[to + i] += updates[from + i];
+      ++counts[to + i];
+    }
+  });
+  for (int64_t i = 0; i < y.size(); ++i) {
+    if (counts[i] == 1) continue;
+    y[i] = static_cast<T>(sums[i] / counts[i]);
+    if constexpr (std::is_integral_v<T>) y[i] -= sums[i] % counts[i] < 0 ? 1 : 0;
+  }
+}
+
+Reduction ReductionOf(Node node) {
+  const auto reduction = Choice<Reduction>(node, "reduction", {"none", "add", "mul", "max", "min", "mean"});
+  if (reduction != Reduction::kMean) return reduction;
+  if (node.version() < 29) Fail("reduction is 'mean', which needs opset 29");
+  if (node.Input(0).type() == DataType::kBool) Fail("reduction is 'mean', which bool does not have");
+  return reduction;
+}
+
 void Update(const KernelContext& context, TargetList for_each_target) {
-  const auto reduction = Choice<Reduction>(context.node(), "reduction", {"none", "add", "mul", "max", "min"});
+  const Reduction reduction = ReductionOf(context.node());
   if (reduction == Reduction::kNone) return Overwrite(context, context.Input(2), for_each_target);
   const Value data = context.Input(0);
   DispatchNumber(data.type(), [&]<class T> {
     const Elements<T> updates(context.Input(2));
     const OutputElements<T> y(context.Output(0, data.dims()));
     Convert(data.type(), data.data(), kTypeOf<T>, y.data(), y.size());
+    if (reduction == Reduction::kMean) return Average(y, updates, for_each_target);
     for_each_target([&](int64_t to, int64_t from, int64_t count) {
       for (int64_t i = 0; i < count; ++i) y[to + i] = Combine(reduction, y[to + i], updates[from + i]);
     });

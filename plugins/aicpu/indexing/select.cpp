@@ -46,7 +46,7 @@ void Compress(const KernelContext& context) {
   const Dims input = context.Input(0).dims();
   const Ints dims = context.node().Attr("axis") ? Ints(input) : Ints{Product(input)};
   const int64_t axis = ResolveAxis(context.node().IntAttr("axis", 0), std::ssize(dims));
-  ExpectRank(context.Input(1), "condition", 1);
+  if (context.Input(1).rank() != 0) ExpectRank(context.Input(1), "condition", 1);
   const std::vector<int64_t> positions = TruePositions(context.Input(1));
   Take(context, Lanes(dims, axis), positions, WithDim(dims, axis, std::ssize(positions)));
 }

@@ -10,22 +10,33 @@ namespace {
 Dims BatchDims(Dims dims) { return dims.first(dims.size() - std::min<size_t>(dims.size(), 2)); }
 
 template <class T>
-Matrix<const T> GemmOperand(Dims dims, const Elements<T>& elements, bool transposed) {
-  const auto matrix = Matrix<const T>::RowMajor(elements.data(), dims[0], dims[1]);
+Matrix<const T> GemmOperand(const T* data, int64_t rows, int64_t columns, bool transposed) {
+  const auto matrix = Matrix<const T>::RowMajor(data, rows, columns);
   return transposed ? matrix.Transposed() : matrix;
 }
 
 template <class T>
 void GemmAs(const KernelContext& context, T alpha, T beta) {
+  const Dims a_dims = context.Input(0).dims();
+  const Dims b_dims = context.Input(1).dims();
   const Elements<T> a_elements(context.Input(0));
   const Elements<T> b_elements(context.Input(1));
-  const Matrix<const T> a = GemmOperand(context.Input(0).dims(), a_elements, Flag(context.node(), "transA"));
-  const Matrix<const T> b = GemmOperand(context.Input(1).dims(), b_elements, Flag(context.node(), "transB"));
+  // Unless A is transposed, its leading axes are just more rows.
+  const bool transposes_a = Flag(context.node(), "transA") && a_dims.size() > 1;
+  const Dims batch = transposes_a ? BatchDims(a_dims) : Dims();
+  const Dims row_dims = a_dims.first(a_dims.size() - 1).subspan(batch.size());
+  Matrix<const T> a = GemmOperand(a_elements.data(), Product(row_dims), a_dims.back(), transposes_a);
+  const Matrix<const T> b = GemmOperand(b_elements.data(), b_dims[0], b_dims[1], Flag(context.node(), "transB"));
   if (a.columns != b.rows) Fail("A has ", a.columns, " columns, but B has ", b.rows, " rows");
 
-  const OutputElements<T> y(context.Output(0, Ints{a.rows, b.columns}));
+  Ints dims = batch;
+  transposes_a ? dims.Append(a.rows) : dims.Append(row_dims);
+  dims.Append(b.columns);
+  const OutputElements<T> y(context.Output(0, dims));
   std::ranges::fill(y, T{0});
-  MultiplyAdd(context.pool(), a, b, Matrix<T>::RowMajor(y.data(), a.rows, b.columns));
+  for (T* product = y.begin(); product != y.end(); product += a.rows * b.columns, a.data += a.rows * a.columns) {
+    MultiplyAdd(context.pool(), a, b, Matrix<T>::RowMajor(product, a.rows, b.columns));
+  }
   for (T& product : y) product *= alpha;
   if (!context.Input(2) || beta == 0) return;
 
@@ -67,7 +78,7 @@ void MatMul(const KernelContext& context) {
 }
 
 void Gemm(const KernelContext& context) {
-  ExpectRank(context.Input(0), "A", 2);
+  context.node().version() < 29 ? ExpectRank(context.Input(0), "A", 2) : ExpectMinRank(context.Input(0), "A", 1);
   ExpectRank(context.Input(1), "B", 2);
   const float alpha = context.node().FloatAttr("alpha");
   const float beta = context.node().FloatAttr("beta");

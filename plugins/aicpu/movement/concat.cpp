@@ -37,16 +37,25 @@ class PartLengths {
   int64_t count_;
 };
 
+// The input whose sizes the output has on the other axes. One that adds nothing along the axis may have any.
+Value LeadingPart(const KernelContext& context, int64_t axis) {
+  for (size_t i = 0; i < context.input_count(); ++i) {
+    ExpectRank(context.Input(i), "an input", context.Input(0).rank());
+    if (context.Input(i).dim(axis) > 0) return context.Input(i);
+  }
+  return context.Input(0);
+}
+
 }  // namespace
 
 void Concat(const KernelContext& context) {
-  const Value first = context.Input(0);
-  const int64_t axis = ResolveAxis(context.node().IntAttr("axis", 1), first.rank());
+  const int64_t axis = ResolveAxis(context.node().IntAttr("axis", 1), context.Input(0).rank());
+  const Value first = LeadingPart(context, axis);
   int64_t total = 0;
   for (size_t i = 0; i < context.input_count(); ++i) {
     const Value part = context.Input(i);
     ExpectRank(part, "an input", first.rank());
-    ExpectDims(part, "an input", WithDim(first.dims(), axis, part.dim(axis)));
+    if (part.dim(axis) > 0) ExpectDims(part, "an input", WithDim(first.dims(), axis, part.dim(axis)));
     total += part.dim(axis);
   }
 

@@ -20,6 +20,9 @@ int64_t BlockSize(const KernelContext& context) {
   return block;
 }
 
+// Whether the channels run through the depth for each pixel of a block, rather than through the block for each depth.
+bool IsDepthColumnRow(Node node) { return ChoiceIndex(node, "mode", {"DCR", "CRD"}) == 0; }
+
 }  // namespace
 
 void Transpose(const KernelContext& context) {
@@ -35,12 +38,11 @@ void Transpose(const KernelContext& context) {
 }
 
 void DepthToSpace(const KernelContext& context) {
-  enum class Mode { kDepthColumnRow, kColumnRowDepth };
   const int64_t block = BlockSize(context);
   const Dims dims = context.Input(0).dims();
   if (dims[1] % (block * block) != 0) Fail(dims[1], " channels do not fill blocks of ", block, " by ", block);
   const int64_t depth = dims[1] / (block * block);
-  const Walk walk = Choice<Mode>(context.node(), "mode", {"DCR", "CRD"}) == Mode::kDepthColumnRow
+  const Walk walk = IsDepthColumnRow(context.node())
                         ? Permuted({dims[0], block, block, depth, dims[2], dims[3]}, {0, 3, 4, 1, 5, 2})
                         : Permuted({dims[0], depth, block, block, dims[2], dims[3]}, {0, 1, 4, 2, 5, 3});
   Rearrange(context, {dims[0], depth, dims[2] * block, dims[3] * block}, walk);
@@ -52,8 +54,9 @@ void SpaceToDepth(const KernelContext& context) {
   if (dims[2] % block != 0 || dims[3] % block != 0) Fail("blocks of ", block, " do not tile shape ", dims);
   const int64_t height = dims[2] / block;
   const int64_t width = dims[3] / block;
+  const Ints order = IsDepthColumnRow(context.node()) ? Ints{0, 3, 5, 1, 2, 4} : Ints{0, 1, 3, 5, 2, 4};
   Rearrange(context, {dims[0], dims[1] * block * block, height, width},
-            Permuted({dims[0], dims[1], height, block, width, block}, {0, 3, 5, 1, 2, 4}));
+            Permuted({dims[0], dims[1], height, block, width, block}, order));
 }
 
 }  // namespace mortise::aicpu

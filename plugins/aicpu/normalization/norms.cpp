@@ -158,7 +158,7 @@ void LayerNormalization(const KernelContext& context) {
 }
 
 void MeanVarianceNormalization(const KernelContext& context) {
-  constexpr double kEpsilon = 1e-9;
+  const double epsilon = context.node().FloatAttr("epsilon", 1e-9F);
   const Dims dims = context.Input(0).dims();
   AxisSet axes;
   for (const int64_t axis : ResolveAxes(context.node().IntsAttr("axes"), std::ssize(dims))) axes.set(axis);
@@ -170,7 +170,7 @@ void MeanVarianceNormalization(const KernelContext& context) {
     std::vector<double> values(grouping.members.size());
     for (int64_t i = 0; i < std::ssize(values); ++i) values[i] = x[offset(i)];
     const Moments moments = Measure(values.data(), std::ssize(values));
-    const double deviation = std::sqrt(moments.variance) + kEpsilon;
+    const double deviation = std::sqrt(moments.variance) + epsilon;
     for (int64_t i = 0; i < std::ssize(values); ++i) y[offset(i)] = (values[i] - moments.mean) / deviation;
   });
 }

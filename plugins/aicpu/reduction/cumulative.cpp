@@ -1,3 +1,4 @@
+#include <cmath>
 #include <functional>
 
 #include "common/attributes.hpp"
@@ -28,9 +29,28 @@ void Accumulate(const KernelContext& context, int identity, Step step) {
   });
 }
 
+// log(exp(a) + exp(b)), without overflow.
+double LogAddExp(double a, double b) {
+  const double larger = kLarger(a, b);
+  return std::isfinite(larger) ? larger + std::log1p(std::exp(-std::abs(a - b))) : larger;
+}
+
 }  // namespace
 
 void CumSum(const KernelContext& context) { Accumulate(context, 0, std::plus()); }
 void CumProd(const KernelContext& context) { Accumulate(context, 1, std::multiplies()); }
+
+void LogCumSumExp(const KernelContext& context) {
+  const Value input = context.Input(0);
+  const Lanes lanes(input.dims(), ResolveAxis(context.node().IntAttr("axis"), input.rank()));
+  const Elements<double> x(input);
+  const OutputElements<double> y(context.Output(0, input.dims()));
+  for (int64_t lane = 0; lane < lanes.count(); ++lane) {
+    double total = -HUGE_VAL;
+    for (int64_t i = 0, at = lanes.Start(lane); i < lanes.length; ++i, at += lanes.inner) {
+      y[at] = total = LogAddExp(total, x[at]);
+    }
+  }
+}
 
 }  // namespace mortise::aicpu

@@ -1,14 +1,33 @@
 // Fourier transforms. The last axis of a signal holds a real number, or the two parts of a complex one.
 #include <algorithm>
+#include <atomic>
 #include <complex>
+#include <memory>
+#include <vector>
 
 #include "common/attributes.hpp"
 #include "common/elements.hpp"
+#include "common/parallel.hpp"
 #include "mortise/kernel.hpp"
 #include "signal/fft.hpp"
 
 namespace mortise::aicpu {
 namespace {
+
+// A task's transform. Its length may be the value of an input, so it is planned by the first launch, and again only if
+// a later one has another length.
+template <class T>
+class TaskFft {
+ public:
+  std::shared_ptr<const Fft<T>> Get(int64_t length, bool is_real, bool is_inverse) {
+    std::shared_ptr<const Fft<T>> fft = latest_.load();
+    if (!fft || fft->length() != length) latest_ = fft = std::make_shared<const Fft<T>>(length, is_real, is_inverse);
+    return fft;
+  }
+
+ private:
+  std::atomic<std::shared_ptr<const Fft<T>>> latest_;
+};
 
 int64_t PartCount(Value signal) {
   if (signal.rank() < 2 || signal.dim(-1) < 1 || signal.dim(-1) > 2)
@@ -28,7 +47,7 @@ void Save(std::complex<T> value, T* parts, int64_t part_count) {
 }
 
 template <class T>
-void TransformAxis(const KernelContext& context) {
+void TransformAxis(const KernelContext& context, TaskFft<T>& task_fft) {
   const Node node = context.node();
   const Value input = context.Input(0);
   const int64_t parts = PartCount(input);
@@ -51,26 +70,29 @@ void TransformAxis(const KernelContext& context) {
   const Elements<T> x(input);
   const OutputElements<T> y(context.Output(0, dims));
   const int64_t given = std::min(from.length, takes_half ? length / 2 + 1 : length);
-  const T scale = is_inverse ? 1 / static_cast<T>(length) : 1;
-  Fft<T> fft(length, is_inverse);
-  for (int64_t lane = 0; lane < from.count(); ++lane) {
-    std::ranges::fill(fft.signal, T{0});
-    for (int64_t i = 0; i < given; ++i) {
-      fft.signal[i] = Load(x.data() + (from.Start(lane) + i * from.inner) * parts, parts);
-      if (takes_half && i > 0) fft.signal[length - i] = std::conj(fft.signal[i]);
+  const auto fft = task_fft.Get(length, parts == 1 && !takes_half, is_inverse);
+  ParallelRanges(context.pool(), from.count(), length, [&](int64_t begin, int64_t end) {
+    std::vector<std::complex<T>> values(length);
+    for (int64_t lane = begin; lane < end; ++lane) {
+      std::ranges::fill(values, T{0});
+      for (int64_t i = 0; i < given; ++i) {
+        values[i] = Load(x.data() + (from.Start(lane) + i * from.inner) * parts, parts);
+        if (takes_half && i > 0) values[length - i] = std::conj(values[i]);
+      }
+      fft->Run(values);
+      for (int64_t i = 0; i < to.length; ++i) {
+        Save(values[i], y.data() + (to.Start(lane) + i * to.inner) * output_parts, output_parts);
+      }
     }
-    fft.Run(parts == 1 && !takes_half);
-    for (int64_t i = 0; i < to.length; ++i) {
-      Save(fft.spectrum[i] * scale, y.data() + (to.Start(lane) + i * to.inner) * output_parts, output_parts);
-    }
-  }
+  });
 }
 
 template <class T>
-void TransformFrames(const KernelContext& context) {
+void TransformFrames(const KernelContext& context, TaskFft<T>& task_fft) {
   const Value input = context.Input(0);
-  ExpectRank(input, "signal", 3);
-  const int64_t parts = PartCount(input);
+  // Exporters leave out the last axis of a real signal.
+  if (input.rank() != 2) ExpectRank(input, "signal", 3);
+  const int64_t parts = input.rank() == 2 ? 1 : PartCount(input);
   const int64_t samples = input.dim(1);
   const Elements<T> window(context.Input(2));
   const auto hop = Scalar<int64_t>(context.Input(1), "frame_step");
@@ -83,25 +105,39 @@ void TransformFrames(const KernelContext& context) {
 
   const Elements<T> x(input);
   const OutputElements<T> y(context.Output(0, Ints{input.dim(0), frames, bins, 2}));
-  Fft<T> fft(length, false);
-  for (int64_t frame = 0; frame < input.dim(0) * frames; ++frame) {
-    const int64_t start = frame / frames * samples + frame % frames * hop;
-    for (int64_t i = 0; i < length; ++i) {
-      fft.signal[i] = Load(x.data() + (start + i) * parts, parts) * (window.empty() ? 1 : window[i]);
+  const auto fft = task_fft.Get(length, parts == 1, /*is_inverse=*/false);
+  ParallelRanges(context.pool(), input.dim(0) * frames, length, [&](int64_t begin, int64_t end) {
+    std::vector<std::complex<T>> values(length);
+    for (int64_t frame = begin; frame < end; ++frame) {
+      const int64_t start = frame / frames * samples + frame % frames * hop;
+      for (int64_t i = 0; i < length; ++i) {
+        values[i] = Load(x.data() + (start + i) * parts, parts) * (window.empty() ? 1 : window[i]);
+      }
+      fft->Run(values);
+      for (int64_t i = 0; i < bins; ++i) Save(values[i], y.data() + (frame * bins + i) * 2, 2);
     }
-    fft.Run(parts == 1);
-    for (int64_t i = 0; i < bins; ++i) Save(fft.spectrum[i], y.data() + (frame * bins + i) * 2, 2);
-  }
+  });
+}
+
+template <class Transform>
+Kernel PrepareTransform(Node node, Transform transform) {
+  Kernel kernel;
+  DispatchFloat(node.Input(0).type(), [&]<class T> {
+    kernel = [transform, fft = std::make_shared<TaskFft<T>>()](const KernelContext& context) {
+      transform(context, *fft);
+    };
+  });
+  return kernel;
 }
 
 }  // namespace
 
-void DFT(const KernelContext& context) {
-  DispatchFloat(context.Input(0).type(), [&]<class T> { TransformAxis<T>(context); });
+Kernel PrepareDFT(const KernelSetup& setup) {
+  return PrepareTransform(setup.node, [](const KernelContext& context, auto& fft) { TransformAxis(context, fft); });
 }
 
-void STFT(const KernelContext& context) {
-  DispatchFloat(context.Input(0).type(), [&]<class T> { TransformFrames<T>(context); });
+Kernel PrepareSTFT(const KernelSetup& setup) {
+  return PrepareTransform(setup.node, [](const KernelContext& context, auto& fft) { TransformFrames(context, fft); });
 }
 
 }  // namespace mortise::aicpu

@@ -1,6 +1,5 @@
 // A depthwise convolution along time, which carries the end of its input over to the next run.
 #include <algorithm>
-#include <numeric>
 #include <vector>
 
 #include "common/attributes.hpp"
@@ -20,7 +19,9 @@ void CausalConvWithState(const KernelContext& context) {
   const int64_t length = input.dim(2);
   const int64_t taps = context.Input(1).dim(2);
   ExpectPositive(taps, "the kernel's size");
-  const int64_t carried = taps - 1;
+  const int64_t dilation = context.node().IntAttr("dilation", 1);
+  ExpectPositive(dilation, "dilation");
+  const int64_t carried = Product(Ints{taps - 1, dilation});
   const Ints state_dims = WithDim(input.dims(), 2, carried);
   ExpectDims(context.Input(1), "weight", {channels, 1, taps});
   ExpectSize(context.Input(2), "bias", channels);
@@ -41,7 +42,8 @@ void CausalConvWithState(const KernelContext& context) {
     const float* filter = weights.data() + row % channels * taps;
     const float offset = bias.empty() ? 0 : bias[row % channels];
     for (int64_t time = 0; time < length; ++time) {
-      const float sum = std::inner_product(filter, filter + taps, history.begin() + time, offset);
+      float sum = offset;
+      for (int64_t tap = 0; tap < taps; ++tap) sum += filter[tap] * history[time + tap * dilation];
       y[row * length + time] = has_silu ? sum * activation::Sigmoid(sum) : sum;
     }
   });
