@@ -66,7 +66,7 @@ def test_weights_too_large_to_fold_whole_are_still_dequantised_only_once():
     inputs, attributes = nbits(depth=1024, block=128, columns=16400, zero_points="packed", rows=(1,))
     model, feed = one_node("MatMulNBits", inputs, constants=[1, 2, 3], **attributes)
     np.testing.assert_allclose(by_mortise(model, feed)[0], by_onnxruntime(model, feed)[0], atol=1e-5)
-    assert {node["store"] for node in explain(model)} == {"aicore"}
+    assert [node["stores"] for node in explain(model)] == [["aicore"]]
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float16])

@@ -34,8 +34,8 @@ Wires SkipRmsNormalization(const Operator& op, const Wires& inputs) {
   if (!WantsOutput(op, 1) && !WantsOutput(op, 2)) return results;
   const Wire x = CastTo(sum, DataType::kFloat32);
   const Wire power = Op("ReduceMean", {Op("Mul", {x, x}), ExtentList({-1})});
-  // Nothing is subtracted, so the mean is given as zero.
-  results[1] = Op("Expand", {ScalarLike(x, 0), Op("Shape", {power})});
+  // Nothing is subtracted, so the mean is given as zeros, in the shape of the power.
+  results[1] = Op("Min", {power, ScalarLike(x, 0)});
   results[2] = Op("Reciprocal", {Op("Sqrt", {Op("Add", {power, ScalarLike(x, epsilon)})})});
   return results;
 }
