@@ -1,6 +1,7 @@
 // Schemas, defaults and function bodies.
 #include "ops/operators.hpp"
 
+#include <onnx/checker.h>
 #include <onnx/defs/attr_proto_util.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include "base/error.hpp"
 #include "ops/attribute_ranges.hpp"
 #include "ops/importer.hpp"
+#include "ops/onnx/unofficial.hpp"
 #include "ops/op_def.hpp"
 #include "ops/schema.hpp"
 
@@ -29,6 +31,17 @@ void ApplySchema(OnnxDefinition& definition) {
   }
   for (const auto& [name, attribute] : schema.attributes()) {
     if (attribute.default_value.has_name()) AddDefault(definition.proto, attribute.default_value);
+  }
+}
+
+// A store may have given the name of a retired operator to one of its own, which is then not ours to check.
+bool ReusesRetiredName(const OnnxDefinition& definition) {
+  if (!definition.proto.domain().empty() || !IsRetired(definition.proto.op_type(), definition.opset)) return false;
+  try {
+    definition.schema->Verify(definition.proto);
+    return false;
+  } catch (const onnx::checker::ValidationError&) {
+    return true;
   }
 }
 
@@ -115,8 +128,10 @@ onnx::FunctionProto DecomposedBody(const Model& model, const Node& node) {
 
 bool HasDecomposer(const Operator& op) { return op.def != nullptr && op.def->decomposer != nullptr; }
 
+bool IsUnofficial(const Operator& op) { return op.domain.empty() && op.def != nullptr && op.def->signature; }
+
 void AttachDefinition(Operator& op) {
-  op.def = FindOpDef(op.domain, op.type);
+  op.def = FindOpDefAt(op.domain, op.type, op.version);
   if (op.def != nullptr) op.traits = op.def->traits;
 }
 
@@ -129,12 +144,14 @@ std::shared_ptr<const Operator> MakeOperator(OnnxDefinition definition) {
     for (const auto& fallback : definition.function->attribute_proto()) AddDefault(definition.proto, fallback);
   } else {
     definition.schema = FindSchema(op.domain, op.type, definition.opset);
+    if (ReusesRetiredName(definition)) definition.schema = nullptr;
   }
   if (definition.schema != nullptr) {
     ApplySchema(definition);
     DropPadsBesideAutoPad(definition.proto);
-    op.version = definition.schema->since_version();
     AttachDefinition(op);
+    // An unofficial operator has no versions, so stores that list it go by the model's opset.
+    if (!IsUnofficial(op)) op.version = definition.schema->since_version();
   }
   for (const onnx::AttributeProto& proto : definition.proto.attribute()) {
     std::optional<Attribute> attribute = WithContext([&] { return StrCat("attribute '", proto.name(), "'"); },
@@ -191,9 +208,7 @@ void CheckOperands(const Node& node) {
 
 bool HasSchema(const Operator& op) { return op.onnx && op.onnx->schema != nullptr; }
 
-bool IsStandard(const Operator& op) {
-  return HasSchema(op) && op.domain.empty() && !(op.def != nullptr && op.def->signature);
-}
+bool IsStandard(const Operator& op) { return HasSchema(op) && op.domain.empty() && !IsUnofficial(op); }
 
 Operator OperatorOf(const Origin& origin) {
   Operator op{origin.domain, origin.op_type, origin.version};

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "graph/onnx/protos.hpp"
+#include "ops/onnx/unofficial.hpp"
 #include "ops/op_def.hpp"
 
 namespace mortise::host {
@@ -60,8 +61,14 @@ onnx::OpSchema MakeSchema(const std::string& domain, const OpDef& def) {
 
 }  // namespace
 
+const OpDef* FindOpDefAt(const std::string& domain, const std::string& type, int opset) {
+  const OpDef* early = domain.empty() ? FindForerunner(type) : nullptr;
+  const bool is_early = early != nullptr && onnx::OpSchemaRegistry::Schema(type, opset, domain) == nullptr;
+  return is_early ? early : FindOpDef(domain, type);
+}
+
 const onnx::OpSchema* FindSchema(const std::string& domain, const std::string& type, int opset) {
-  const OpDef* def = FindOpDef(domain, type);
+  const OpDef* def = FindOpDefAt(domain, type, opset);
   if (def == nullptr || !def->signature) return onnx::OpSchemaRegistry::Schema(type, opset, domain);
   // Each is made when a model first uses it, so that other models start no later for it.
   static std::mutex mutex;

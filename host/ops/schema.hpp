@@ -10,6 +10,11 @@
 
 namespace mortise::host {
 
+struct OpDef;
+
+// As FindOpDef, except that an operator has its early form at an opset from before ONNX took it in.
+const OpDef* FindOpDefAt(const std::string& domain, const std::string& type, int opset);
+
 // The version of the operator that `opset` has, or null. Schemas live as long as the process.
 const onnx::OpSchema* FindSchema(const std::string& domain, const std::string& type, int opset);
 
