@@ -13,13 +13,14 @@ struct Domain {
   const char* name;
   int newest_opset;
 };
-inline constexpr Domain kOnnx{"", 27};
+inline constexpr Domain kOnnx{"", 29};
 inline constexpr Domain kOnnxMl{"ai.onnx.ml", 5};
 inline constexpr Domain kMicrosoft{"com.microsoft", 1};
 inline constexpr Domain kMortise{MORTISE_DOMAIN, kAnyVersion};
 
 using KernelFunction = void(const KernelContext& context);
 using PrepareFunction = Kernel(const KernelSetup& setup);
+using TableFunction = std::string(Node node);
 using CheckFunction = Status(Node node);
 using PlanFunction = void(StoreSession& session, Node node, const RunningParam& param);
 
@@ -31,6 +32,8 @@ struct Row {
   // Runs once for each loaded task, planned or single-op, and returns the kernel. It is the place to parse attributes
   // and to build tables. Launches on several threads share what the kernel captures, so they may only read it.
   PrepareFunction* prepare = nullptr;
+  // For attributes that may be large. It runs once for the node, and `prepare` finds its result in KernelSetup::table.
+  TableFunction* table = nullptr;
   Domain domain = kOnnx;
   // The first opset that the kernel implements. Before it, the operator means something else.
   int since = 1;
@@ -49,6 +52,7 @@ struct Row {
 // They cannot be used inside an unnamed namespace, where they would declare a function of that namespace.
 #define KERNEL(name) AICPU_DECLARE(KernelFunction, name)
 #define PREPARE(name) AICPU_DECLARE(PrepareFunction, name)
+#define TABLE(name) AICPU_DECLARE(TableFunction, name)
 #define CHECK(name) AICPU_DECLARE(CheckFunction, name)
 #define PLAN(name) AICPU_DECLARE(PlanFunction, name)
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a name to declare.

@@ -120,6 +120,8 @@ struct KernelSetup {
   StoreSession& session;
   Node node;
   const std::vector<Value>& constants;
+  // What Op::Table made, aligned to 8 bytes. It outlives the kernel.
+  std::string_view table{};
 };
 
 // A row of the table: Op("LeakyRelu", CheckFloat32, LeakyRelu).Attributes({"alpha"}).
@@ -130,6 +132,7 @@ class Op {
   using CompileHook = std::function<void(StoreSession&, Node, const Writer&)>;
   using PlanHook = std::function<void(StoreSession&, Node, const RunningParam&)>;
   using InferHook = std::function<void(Node, const OutputTypes&)>;
+  using TableHook = std::function<std::string(Node)>;
 
   // A plain loop.
   Op(std::string op_type, Check check, Kernel kernel)
@@ -161,6 +164,10 @@ class Op {
   Op& Compile(CompileHook hook) { return Set(compile_, std::move(hook)); }
   Op& Plan(PlanHook hook) { return Set(plan_, std::move(hook)); }
   Op& Infer(InferHook hook) { return Set(infer_, std::move(hook)); }
+  // For an operator whose attributes may be large, such as a forest. The hook turns them into plain bytes, once for a
+  // node and not for each of its shapes, so it must not read a shape. Every task of the node gets those bytes as
+  // KernelSetup::table, and keeps the data of no attribute larger than kLargestSavedConstant.
+  Op& Table(TableHook hook) { return Set(table_, std::move(hook)); }
 
  private:
   friend class KernelStore;
@@ -180,6 +187,7 @@ class Op {
   CompileHook compile_;
   PlanHook plan_;
   InferHook infer_;
+  TableHook table_;
 };
 
 // Accepts a node whose operands are all tensors of these types.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <utility>
@@ -36,6 +37,12 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
     return Ok();
   }
   Status Finalize() override { return Ok(); }
+  // A store that overrides this and uses Op::Table must call it too.
+  Status DestroySession(StoreSession& session) override {
+    const std::scoped_lock lock(tables_mutex_);
+    tables_.erase(&session);
+    return Ok();
+  }
 
   void GetAllOpsKernelInfo(std::vector<OpInfo>& infos) const override {
     for (const auto& [op_type, op] : ops_) {
@@ -52,7 +59,7 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
     }
     for (size_t i = 0; i < node.input_count() + node.output_count(); ++i) {
       const Value value = i < node.input_count() ? node.Input(i) : node.Output(i - node.input_count());
-      if (!value || BitsOf(value.type()) > 0 || value.type() == DataType::kString) continue;
+      if (!value || BitsOf(value.type()) > 0 || value.type() == DataType::kString || IsMap(value.type())) continue;
       return Refuse("data type ", static_cast<int32_t>(value.type()), " is newer than the SDK that built this store");
     }
     return op.check_ ? op.check_(node) : Ok();
@@ -66,6 +73,7 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
   Status CompileOp(StoreSession& session, const std::vector<Node>& nodes, const std::vector<Writer>& writers) override {
     for (size_t i = 0; i < nodes.size(); ++i) {
       const Op& op = Find(nodes[i]);
+      if (op.table_) CompileTable(session, op, nodes[i], writers[i]);
       if (op.compile_) op.compile_(session, nodes[i], writers[i]);
     }
     return Ok();
@@ -78,9 +86,10 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
   }
 
   Status GenerateTask(StoreSession& /*session*/, Node node, const Writer& writer) override {
+    const bool has_table = static_cast<bool>(Find(node).table_);
     ByteWriter task;
-    task.Put(TaskKind::kPlanned);
-    detail::SaveNode(node, task);
+    task.Put(has_table ? TaskKind::kPlannedWithTable : TaskKind::kPlanned);
+    detail::SaveNode(node, task, !has_table);
     writer.Write(task.bytes());
     return Ok();
   }
@@ -96,8 +105,9 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
       planned_node.planned_size = plan->planned.size();
     }
     ByteWriter task;
-    task.Put(TaskKind::kSingleOp);
-    detail::SaveNode(Node(&planned_node), task);
+    task.Put(op.table_ ? TaskKind::kSingleOpWithTable : TaskKind::kSingleOp);
+    detail::SaveNode(Node(&planned_node), task, !op.table_);
+    if (op.table_) task.PutBytes(KeepTable(session, op, node));
     task.Put<uint64_t>(plan ? plan->workspace_size : 0);
     writer.Write(task.bytes());
     return Ok();
@@ -114,15 +124,24 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
                   Task& task) override {
     ByteReader reader(bytes);
     const auto kind = reader.Get<TaskKind>();
-    if (kind > TaskKind::kCopy) return Refuse("the task was written by a later SDK than built this store");
+    if (kind > TaskKind::kSingleOpWithTable) return Refuse("the task was written by a later SDK than built this store");
     if (kind == TaskKind::kCopy) {
       task = [this](const MortiseLaunch& launch) { detail::CopyResults(services(), launch); };
       return Ok();
     }
     auto saved = std::make_shared<const detail::SavedNode>(reader);
     const Node node = saved->node();
-    Kernel kernel = Find(node).prepare_({session, node, constants});
-    if (kind == TaskKind::kPlanned) {
+    const Op::Prepare& prepare = Find(node).prepare_;
+    Kernel kernel;
+    if (kind == TaskKind::kPlannedWithTable) {
+      if (constants.empty()) Fail("the task has no table");
+      kernel = prepare({session, node, {constants.begin() + 1, constants.end()}, constants[0].bytes()});
+    } else if (kind == TaskKind::kSingleOpWithTable) {
+      kernel = prepare({session, node, constants, KeptTable(session, reader.GetBytes())});
+    } else {
+      kernel = prepare({session, node, constants});
+    }
+    if (kind == TaskKind::kPlanned || kind == TaskKind::kPlannedWithTable) {
       task = [saved, node, kernel = std::move(kernel)](const MortiseLaunch& launch) {
         kernel(KernelContext(node, launch));
       };
@@ -145,7 +164,51 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
 
  private:
   // Compiled files hold these tasks, so a change to the layout of one needs a new kind.
-  enum class TaskKind : uint8_t { kPlanned, kSingleOp, kCopy };
+  enum class TaskKind : uint8_t { kPlanned, kSingleOp, kCopy, kPlannedWithTable, kSingleOpWithTable };
+
+  // By the identity of their nodes.
+  using Tables = std::map<std::string, std::string, std::less<>>;
+
+  // A planned task gets its table as its first derived constant. A node that makes strings, sequences or maps is never
+  // planned, and its table is made now only so that bad attributes are found before the first run.
+  void CompileTable(StoreSession& session, const Op& op, Node node, const Writer& writer) {
+    std::string key = "table of";
+    bool can_be_planned = true;
+    for (size_t i = 0; i < node.output_count(); ++i) {
+      const Value output = node.Output(i);
+      if (!output) continue;
+      key += StrCat(" ", output.id());
+      can_be_planned = can_be_planned && output.is_tensor() && BitsOf(output.type()) > 0;
+    }
+    try {
+      if (!can_be_planned) return void(KeepTable(session, op, node));
+      const std::string table = op.table_(node);
+      writer.RequestConstant(key, table.size(),
+                             [&](void* fill) { table.copy(static_cast<char*>(fill), table.size()); });
+    } catch (const Error& error) {
+      // CompileOp is about many nodes, so the host cannot tell which is at fault.
+      throw Error(error.code(), StrCat("node '", node.name(), "' (", node.op_type(), "): ", error.what()));
+    }
+  }
+
+  // A single-op task has no derived constants, so its table stays here until the session ends. Returns its key.
+  std::string KeepTable(StoreSession& session, const Op& op, Node node) {
+    Tables& tables = TablesOf(session);
+    std::string key = detail::IdentityOf(node);
+    if (tables.count(key) == 0) tables.emplace(key, op.table_(node));
+    return key;
+  }
+  std::string_view KeptTable(StoreSession& session, std::string_view key) {
+    const Tables& tables = TablesOf(session);
+    const auto found = tables.find(key);
+    if (found == tables.end()) Fail("the task was made in another session, which has its table");
+    return found->second;
+  }
+  // Calls on one session never overlap, so only finding its tables needs the lock.
+  Tables& TablesOf(StoreSession& session) {
+    const std::scoped_lock lock(tables_mutex_);
+    return tables_[&session];
+  }
 
   static bool HasStaticOutputs(Node node) {
     for (size_t i = 0; i < node.output_count(); ++i) {
@@ -165,6 +228,8 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
   }
 
   std::multimap<std::string, Op, std::less<>> ops_;
+  std::mutex tables_mutex_;
+  std::map<const StoreSession*, Tables> tables_;
 };
 
 }  // namespace mortise

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -12,7 +13,7 @@
 
 namespace mortise::detail {
 
-inline void SaveValue(Value value, bool is_attribute, ByteWriter& out) {
+inline void SaveValue(Value value, bool at_any_size, ByteWriter& out) {
   out.Put(static_cast<bool>(value));
   if (!value) return;
   const MortiseValue& abi = value.abi();
@@ -23,11 +24,11 @@ inline void SaveValue(Value value, bool is_attribute, ByteWriter& out) {
   for (const int64_t dim : value.dims()) out.Put(dim);
   out.Put(abi.byte_size);
   const bool is_small_constant = value.is_constant() && value.has_data() && abi.byte_size <= kLargestSavedConstant;
-  out.Put(is_attribute || is_small_constant);
-  if (is_attribute || is_small_constant) out.PutBytes(value.bytes());
+  out.Put(at_any_size || is_small_constant);
+  if (at_any_size || is_small_constant) out.PutBytes(value.bytes());
 }
 
-inline void SaveNode(Node node, ByteWriter& out) {
+inline void SaveNode(Node node, ByteWriter& out, bool with_large_attributes = true) {
   for (const std::string_view text : {node.name(), node.domain(), node.op_type(), node.compiled(), node.planned()}) {
     out.PutBytes(text);
   }
@@ -40,11 +41,31 @@ inline void SaveNode(Node node, ByteWriter& out) {
   for (const MortiseAttribute* attribute : node.attributes()) {
     out.PutBytes(attribute->name);
     out.Put(attribute->type);
-    SaveValue(Value(attribute->value), true, out);
+    SaveValue(Value(attribute->value), with_large_attributes, out);
   }
   const std::vector<Node> members = node.Members();
   out.Put<uint32_t>(static_cast<uint32_t>(members.size()));
-  for (const Node member : members) SaveNode(member, out);
+  for (const Node member : members) SaveNode(member, out, with_large_attributes);
+}
+
+// Tells a node from all others of its session, whatever its shapes, and without reading all of a large attribute. An id
+// alone would not do, since a session may compile its model more than once.
+inline std::string IdentityOf(Node node) {
+  ByteWriter identity;
+  for (const std::string_view text : {node.name(), node.domain(), node.op_type()}) identity.PutBytes(text);
+  for (size_t i = 0; i < node.input_count() + node.output_count(); ++i) {
+    const Value value = i < node.input_count() ? node.Input(i) : node.Output(i - node.input_count());
+    identity.Put(value ? value.type() : DataType::kUndefined);
+    if (!value || i < node.input_count()) continue;
+    identity.Put(value.id());
+    identity.PutBytes(value.name());
+  }
+  for (const MortiseAttribute* attribute : node.attributes()) {
+    const std::string_view bytes = Value(attribute->value).bytes();
+    identity.Put<uint64_t>(bytes.size());
+    identity.PutBytes(bytes.substr(0, kLargestSavedConstant));
+  }
+  return identity.bytes();
 }
 
 // Owns all that its node points to.
