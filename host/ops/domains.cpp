@@ -26,6 +26,7 @@ constexpr Family kFamilies[] = {
     {"com.microsoft", MicrosoftAttentionOps},
     {"com.microsoft", MicrosoftBlockQuantizedOps},
     {"com.microsoft", MicrosoftFusedOps},
+    {"com.microsoft", MicrosoftMlOps},
     {"com.microsoft", MicrosoftNormalizationOps},
     {"com.microsoft", MicrosoftQuantizedOps},
     {"ai.onnx.ml", MlModelOps},

@@ -29,6 +29,7 @@ OpDefs MicrosoftNormalizationOps();
 OpDefs MicrosoftQuantizedOps();
 
 // ml/
+OpDefs MicrosoftMlOps();
 OpDefs MlModelOps();
 OpDefs PreprocessingOps();
 
