@@ -49,6 +49,8 @@ std::vector<Op> Ops() {
       Op("MaxPoolV3", RefuseWithAttributes, CopyBytes),
       // The wrong answer tells a test who computed it.
       Op("SoftmaxV2", CheckFloat32, CopyBytes),
+      Op("ClipByValue", CheckFloat32, CopyBytes),
+      Op("RmsNorm", CheckFloat32, CopyBytes),
   };
   for (Op& op : ops) op.Domain("ascend").AllAttributes();
   ops.push_back(Op("QuickGelu", RefuseWithAttributes, CopyBytes).Domain("com.microsoft").AllAttributes());

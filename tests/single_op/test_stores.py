@@ -1,7 +1,8 @@
 """Ascend operators that a store takes as they are written."""
 
 import numpy as np
-from harness import BUILD, ROOT
+import pytest
+from harness import BUILD, ROOT, mortise
 from single_op import PROBE, check, described, entry, reals, try_run
 
 EXAMPLE = (ROOT / "examples/ascend_custom_op/op.json").read_bytes()
@@ -28,6 +29,14 @@ def test_a_store_that_lists_a_built_in_operator_gets_it_first():
 
 def test_what_that_store_refuses_is_decomposed():
     check("SoftmaxV2", [np.zeros(4)], [np.full(4, 0.25)], *PROBE)
+
+
+@pytest.mark.parametrize("op", ["ClipByValue", "RmsNorm"])
+def test_check_plugin_has_cases_for_several_inputs(op, tmp_path):
+    (library,) = PROBE[1].glob("*.so")
+    done = mortise("check-plugin", library, "--ops", op, cwd=tmp_path)
+    assert done.returncode == 1
+    assert "its result is wrong" in " ".join(done.stdout.split())
 
 
 def test_a_form_with_no_decomposition_says_why():

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from blocked_formats import PACK, reordered
 from harness import BUILD, Run, mortise
 
 ABSENT = {"format": "RESERVED", "type": "UNDEFINED", "shape": []}
@@ -31,6 +32,16 @@ def described(array, **keys):
 def const(values, dtype=np.int32):
     array = np.asarray(values, dtype)
     return described(array, is_const=True, const_value=array.ravel().tolist())
+
+
+def image(nchw, letters="NCHW"):
+    return described(reordered(nchw, letters), format=letters)
+
+
+def stored(origin, form, origin_format="NCHW"):
+    """In a blocked format. A vector in NC1HWC0 has a value for each channel."""
+    nchw = origin.reshape(1, -1, 1, 1) if origin.ndim == 1 and form == "NC1HWC0" else origin
+    return described(PACK[form](nchw), format=form, origin_format=origin_format, origin_shape=origin.shape)
 
 
 def as_operand(value):
@@ -93,3 +104,24 @@ def whole(*shape, dtype=np.float32, low=-4, high=4):
 
 def reals(*shape, dtype=np.float32, low=-1.0, high=1.0):
     return np.random.default_rng([*shape, 1]).uniform(low, high, shape).astype(dtype)
+
+
+def wide(function, *arrays):
+    """Computed in float64, and rounded once."""
+    return function(*(array.astype(np.float64) for array in arrays)).astype(arrays[0].dtype)
+
+
+# For the files in tests/single_op/cases.
+X, ROW, POSITIVE = reals(2, 3, 4), reals(4, low=0.5, high=2), reals(2, 3, 4, low=0.25, high=2)
+HALF, INTS, IMAGE = X.astype(np.float16), whole(2, 3, 4, dtype=np.int32, high=9), whole(2, 4, 8, 7)
+CASES = []
+
+
+def case(op, inputs, outputs, **attrs):
+    CASES.append((op, inputs, outputs, attrs))
+
+
+def both_ways(op, inputs, outputs, **attrs):
+    """With the lists and numbers among the inputs as constants, and again as data."""
+    for make in (const, np.int32):
+        case(op, [make(x) if isinstance(x, int | list) else x for x in inputs], outputs, **attrs)

@@ -37,7 +37,9 @@ bool KeepsPaddingApart(const SingleOpBuildParam& entry, Padding padding, const S
     case Padding::kOfMatrices:
       return input.format == kFormatFractalNz;
     case Padding::kOfImages:
-      return input.format == kFormatNc1hwc0 && &input == entry.inputs.data();
+      return input.format == kFormatNc1hwc0 && &input == &entry.inputs[ascend::ImageIndex(entry)];
+    case Padding::kOfChannels:
+      return input.format == kFormatNc1hwc0;
     case Padding::kOfBiasedAxis:
       return IsBlocked(input.format) && &input == entry.inputs.data();
   }

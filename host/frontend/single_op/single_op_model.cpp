@@ -36,7 +36,7 @@ onnx::FunctionProto Decompose(const ascend::Prototype& prototype, const SingleOp
   for (const SingleOpTensorDesc& input : step.inputs)
     call.inputs.push_back(body.AddInput(input.type(), input.constant));
   const Wires results = prototype.decompose(call);
-  for (size_t i = 0; i < results.size(); ++i) body.AddOutput(FitToDeclaration(step, step.outputs[i], results[i]));
+  for (size_t i = 0; i < step.outputs.size(); ++i) body.AddOutput(FitToDeclaration(step, step.outputs[i], results[i]));
   return body.function();
 }
 
@@ -75,7 +75,12 @@ void AddStep(SingleOpBuildParam step, onnx::ModelProto& model, const Log& log) {
   }
   for (const Attribute& attribute : NodeAttributes(step.attrs)) *node.add_attribute() = ToProto(attribute);
 
-  if (prototype == nullptr) return;
+  if (prototype == nullptr) {
+    if (ascend::FindPrototype({.op = step.op}) != nullptr)
+      log.Warn(Describe(step),
+               ": only a store that has this operator can run it: it has a format that is not converted");
+    return;
+  }
   try {
     onnx::FunctionProto function = Decompose(*prototype, step);
     function.set_domain(node.domain());

@@ -1,6 +1,7 @@
 #include "frontend/single_op/steps.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/error.hpp"
 #include "frontend/single_op/padding.hpp"
@@ -18,12 +19,14 @@ bool NeedsOrigins(const SingleOpBuildParam& entry) {
   using enum ascend::Padding;
   const ascend::Prototype* prototype = ascend::FindPrototype(entry);
   if (prototype == nullptr) return false;
-  return prototype->padding == kOfMatrices || prototype->padding == kOfImages || prototype->padding == kOfBiasedAxis;
+  return std::ranges::contains(std::array{kOfMatrices, kOfImages, kOfChannels, kOfBiasedAxis}, prototype->padding);
 }
 
-// These two operators look for the channels where their data_format says.
+// These operators look for the channels where their data_format says. For a window it orders the lists instead.
 bool WantsChannelsLast(const SingleOpBuildParam& entry) {
-  if (entry.op != "BiasAdd" && entry.op != "Pooling") return false;
+  const ascend::Prototype& prototype = *ascend::FindPrototype(entry);
+  const bool has_window = prototype.padding == ascend::Padding::kOfImages && entry.op != "Pooling";
+  if (has_window || !prototype.attributes.contains("data_format")) return false;
   return !EqualIgnoringCase(entry.FindAttr("data_format")->strings[0].substr(0, 2), "NC");
 }
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/words.hpp"
 #include "graph/elements.hpp"
+#include "ops/ascend/prototypes.hpp"
 
 namespace mortise::host::ascend {
 namespace {
@@ -27,20 +29,33 @@ DataType Widen(DataType type, Precision precision) {
 
 }  // namespace
 
+Wire Call::Port(std::string_view name) const { return Input(InputIndex(entry, name)); }
+
 Wires Call::Promoted(size_t count, Precision precision) const {
+  Wires first = inputs;
+  first.resize(count);
+  return Promoted(std::move(first), precision);
+}
+
+Wires Call::Promoted(Wires operands, Precision precision) const {
   DataType type = entry.outputs[0].data_type;
-  Wires promoted;
-  for (size_t i = 0; i < count; ++i) {
-    if (promoted.emplace_back(Input(i))) type = Promote(promoted[i].data_type(), type);
+  for (const Wire& operand : operands) {
+    if (operand) type = Promote(operand.data_type(), type);
   }
-  for (Wire& input : promoted) {
-    if (input) input = CastTo(input, Widen(type, precision));
+  for (Wire& operand : operands) {
+    if (operand) operand = CastTo(operand, Widen(type, precision));
   }
-  return promoted;
+  return operands;
 }
 
 Sizes Call::InputOrAttr(size_t index, std::string_view attribute) const {
   return Input(index) ? Sizes(inputs[index]) : Sizes(Ints(attribute), &body);
+}
+
+int64_t Call::Int(std::string_view attribute, int64_t lowest, int64_t highest) const {
+  const int64_t value = Int(attribute);
+  if (value >= lowest && value <= highest) return value;
+  Reject("attribute '", attribute, "' is ", value, "; wanted a number from ", lowest, " to ", highest);
 }
 
 const Shape& Call::Ints(std::string_view attribute, size_t count, int64_t lowest) const {
@@ -64,9 +79,25 @@ std::string_view Call::Choice(std::string_view attribute, const std::vector<std:
   Reject("attribute '", attribute, "' is '", given, "'; wanted ", Join(choices, " or ", std::identity()));
 }
 
+void Call::ExpectDefaults(std::string_view attributes) const {
+  const std::vector<std::string_view> names = Words(attributes, ' ');
+  for (const AttributeSpec& spec : AttributesOf(*FindPrototype(entry))) {
+    if (!std::ranges::contains(names, spec.name)) continue;
+    const std::string given = ValueToString(Attr(spec.name));
+    const std::string fallback = ValueToString(*spec.fallback);
+    if (!EqualIgnoringCase(given, fallback))
+      Throw(Code::kUnsupported, spec.name, " is ", given, "; only ", fallback, " is implemented");
+  }
+}
+
+void Call::ExpectAbsent(std::string_view ports) const {
+  for (const std::string_view name : Words(ports, ' ')) {
+    if (Port(name)) Throw(Code::kUnsupported, name, " is given; only its absence is implemented");
+  }
+}
+
 void Call::ExpectNoOffsets() const {
-  constexpr size_t kOffsetW = 3;
-  if (Input(kOffsetW)) Throw(Code::kUnsupported, "offset_w is given; only its absence is implemented");
+  ExpectAbsent("offset_w");
   const SingleOpAttr* offset_x = entry.FindAttr("offset_x");
   if (offset_x != nullptr && ValueToString(*offset_x) != "0") {
     Throw(Code::kUnsupported, "offset_x is ", ValueToString(*offset_x), "; only 0 is implemented");

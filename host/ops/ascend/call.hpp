@@ -22,15 +22,20 @@ struct Call {
   Wires inputs;
 
   Wire Input(size_t index) const { return index < inputs.size() ? inputs[index] : Wire(); }
+  // By its name in the prototype. Absent if it is left out, or if this operator has no such port.
+  Wire Port(std::string_view name) const;
 
   // The first `count` inputs in one type, which holds each of them and the first output.
   Wires Promoted(size_t count, Precision precision) const;
+  Wires Promoted(Wires operands, Precision precision) const;
   Wire Number(Precision precision) const { return Promoted(1, precision)[0]; }
 
   // An input, or the attribute that stands for it in the variant whose name ends in D.
   Sizes InputOrAttr(size_t index, std::string_view attribute) const;
 
   int64_t Int(std::string_view attribute) const { return Attr(attribute).ints[0]; }
+  // Throws unless it is in the range.
+  int64_t Int(std::string_view attribute, int64_t lowest, int64_t highest) const;
   bool Flag(std::string_view attribute) const { return Int(attribute) != 0; }
   float Float(std::string_view attribute) const { return Attr(attribute).floats[0]; }
   const Shape& Ints(std::string_view attribute) const { return Attr(attribute).ints; }
@@ -41,7 +46,9 @@ struct Call {
   std::string_view Choice(std::string_view attribute, const std::vector<std::string_view>& choices) const;
   const SingleOpAttr& Attr(std::string_view attribute) const { return *entry.FindAttr(attribute); }
 
-  // Throws kUnsupported for quantisation offsets.
+  // These throw kUnsupported for a form that only a store can run. The names have spaces between them.
+  void ExpectDefaults(std::string_view attributes) const;
+  void ExpectAbsent(std::string_view ports) const;
   void ExpectNoOffsets() const;
 };
 

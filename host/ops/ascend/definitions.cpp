@@ -13,7 +13,7 @@ SingleOpAttr ParseDefault(std::string_view name, AttrType type, std::string_view
   for (const std::string_view item : Words(text, ',')) {
     if (type == AttrType::kString) {
       attr.strings.emplace_back(item);
-    } else if (type == AttrType::kFloat) {
+    } else if (type == AttrType::kFloat || type == AttrType::kListFloat) {
       std::from_chars(item.begin(), item.end(), attr.floats.emplace_back());
     } else {
       std::from_chars(item.begin(), item.end(), attr.ints.emplace_back());

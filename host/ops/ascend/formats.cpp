@@ -75,7 +75,7 @@ bool HasOpenBlockedAxis(const SingleOpTensorDesc& desc) {
   const Shape& origin = *desc.origin_shape;
   if (desc.format == kFormatFractalNz)
     return std::ranges::contains(origin | std::views::reverse | std::views::take(2), MORTISE_UNKNOWN);
-  const size_t channels = LettersOfImage(desc.origin_format).find('C');
+  const size_t channels = origin.size() == 1 ? 0 : LettersOfImage(desc.origin_format).find('C');
   return desc.format == kFormatNc1hwc0 && channels < origin.size() && origin[channels] == MORTISE_UNKNOWN;
 }
 

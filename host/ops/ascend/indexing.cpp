@@ -1,6 +1,7 @@
-// Operators that pick elements.
+// Operators that pick or place elements by their indices.
 #include "base/error.hpp"
 #include "ops/ascend/decompositions.hpp"
+#include "ops/ascend/prototypes.hpp"
 
 namespace mortise::host::ascend {
 namespace {
@@ -25,12 +26,13 @@ Wires GatherAlong(const Call& call, const Sizes& given_axis) {
   return {Reshaped(Transposed(picked, {0, 2, 1, 3}), {DimsOf(x, 0, axis), picks, DimsOf(x, axis + 1)})};
 }
 
-// For a slice that data decides. The run fails unless it lies inside x. The check goes into the ends, not after the
-// slice, so that the result is plainly a part of x and its size has a bound.
-Sizes CheckedEnds(const Wire& x, const Sizes& offsets, const Sizes& lengths) {
-  const Sizes margins = Chain({0, offsets, lengths, DimsOf(x) - offsets - lengths});
-  const Sizes shortfall = Sizes(0) - Sizes(Op("ReduceMin", {margins.wire()}));
-  return offsets + lengths + Pick(0, shortfall, "the slice must fit in its input");
+Wire ScatteredSlices(const Wire& x, const Wire& indices, const Wire& updates, const char* reduction) {
+  return Op("ScatterND", {x, CastTo(indices, DataType::kInt64), updates}, {StringAttr("reduction", reduction)});
+}
+
+Wires Triangle(const Call& call, bool is_upper) {
+  const Wire diagonal = AsScalar(Sizes(Shape{call.Int("diagonal")}, &call.body));
+  return {Op("Trilu", {call.inputs[0], diagonal}, {IntAttr("upper", is_upper ? 1 : 0)})};
 }
 
 }  // namespace
@@ -42,21 +44,52 @@ Wires Gather(const Call& call) {
 
 Wires GatherV2(const Call& call) { return GatherAlong(call, call.InputOrAttr(2, "axis")); }
 
-// A size of -1 takes the rest of its axis.
-Wires Slice(const Call& call) {
-  const Sizes offsets = call.InputOrAttr(1, "offsets");
-  const Sizes sizes = call.InputOrAttr(2, "size");
-  const Wire& x = call.inputs[0];
-  ExpectOnePerAxis(x, offsets, "offsets");
-  ExpectOnePerAxis(x, sizes, "size");
-  const Sizes lengths = sizes - Min(sizes, 0) * (DimsOf(x) - offsets + 1);
-  if (!offsets.known() || !sizes.known())
-    return {Op("Slice", {x, offsets.wire(), CheckedEnds(x, offsets, lengths).wire()})};
-  const Wire part = Op("Slice", {x, offsets.wire(), (offsets + lengths).wire()});
-  // ONNX cuts short a slice that passes the end. Here that is an error, which the reshaping raises.
-  return {WithContext([&] { return StrCat("the slice does not fit in ", ToString(x.type)); },
-                      [&] { return Reshaped(part, {lengths}); })};
+Wires GatherNd(const Call& call) {
+  return {Op("GatherND", {call.inputs[0], CastTo(call.inputs[1], DataType::kInt64)})};
 }
+Wires GatherElements(const Call& call) {
+  return {Op("GatherElements", call.inputs, {IntAttr("axis", call.Int("dim"))})};
+}
+
+// As in TensorFlow, updates to the same place add up.
+Wires ScatterNd(const Call& call) {
+  const Wire updates = call.Promoted({call.inputs[1]}, Precision::kWide)[0];
+  return {ScatteredSlices(Filled(updates, 0, call.InputOrAttr(2, "shape")), call.inputs[0], updates, "add")};
+}
+
+Wires ScatterUpdate(const Call& call) {
+  const Wires x = call.Promoted({call.inputs[0], call.inputs[2]}, Precision::kAsDeclared);
+  return {ScatteredSlices(x[0], call.inputs[1], x[1], "none")};
+}
+
+Wires ScatterAdd(const Call& call) {
+  const Wires x = call.Promoted({call.inputs[0], call.inputs[2]}, Precision::kWide);
+  return {ScatteredSlices(x[0], call.inputs[1], x[1], "add")};
+}
+
+Wires ScatterElements(const Call& call) {
+  const std::string reduction(call.Choice("reduction", {"none", "add", "mul"}));
+  const Precision precision = reduction == "none" ? Precision::kAsDeclared : Precision::kWide;
+  const Wires x = call.Promoted({call.inputs[0], call.inputs[2]}, precision);
+  return {Op("ScatterElements", {x[0], call.inputs[1], x[1]},
+             {IntAttr("axis", call.Int("axis")), StringAttr("reduction", reduction)})};
+}
+
+// A negative index is off everywhere, as in TensorFlow. In ONNX's OneHot it would count from the end.
+Wires OneHot(const Call& call) {
+  const Sizes depth = call.InputOrAttr(InputIndex(call.entry, "depth"), "depth");
+  ExpectLength(depth, 1, "depth");
+  const Sizes classes = Iota(Checked(depth, depth, "depth must not be negative"));
+  const int64_t axis = call.Int("axis", -kMaxRank, kMaxRank);
+  const Wire indices = Op("Unsqueeze", {CastTo(call.inputs[0], DataType::kInt64), Sizes(axis).wire()});
+  const int64_t later_axes = (axis < 0 ? 0 : RankOf(indices)) - axis - 1;
+  const Wire is_on = Op("Equal", {indices, Trailed(classes.wire(), later_axes)});
+  const Wires values = call.Promoted({call.Port("on_value"), call.Port("off_value")}, Precision::kAsDeclared);
+  return {Op("Where", {is_on, Reshaped(values[0], {}), Reshaped(values[1], {})})};
+}
+
+Wires Tril(const Call& call) { return Triangle(call, false); }
+Wires Triu(const Call& call) { return Triangle(call, true); }
 
 // A sorted result also serves where the order is left open.
 Wires TopK(const Call& call) {

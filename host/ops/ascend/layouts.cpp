@@ -127,6 +127,8 @@ Wire Reordered(const Wire& x, int32_t from, int32_t to) {
 
 Wire Packed(const Wire& x, int32_t from, const Blocking& to) {
   if (to.format == kFormatFractalNz) return PackMatrices(x, to.c0);
+  // A vector in NC1HWC0 has one value for each channel.
+  if (to.format == kFormatNc1hwc0 && x.has_rank(1)) return PackImage(Reshaped(x, {1, DimOf(x, 0), 1, 1}), to.c0);
   const Wire nchw = Transposed(Reordered(x, from, kFormatNchw), {0, 1, 2, 3});
   if (to.format == kFormatNc1hwc0) return PackImage(nchw, to.c0);
   return PackFilter(nchw, FilterLayout(nchw.type.shape, to.groups, to.c0));
@@ -142,6 +144,10 @@ Wire Unpacked(const Wire& x, const Blocking& from, int32_t to, const Shape& orig
            ", but the shape is declared as ", *x.type.shape);
   }
   if (from.format == kFormatFractalNz) return UnpackMatrices(x, origin);
+  if (origin.size() == 1) {
+    const Wire image = UnpackImage(x, {1, origin[0], 1, 1});
+    return Reshaped(image, {DimOf(image, 1)});
+  }
   const Shape nchw = *Reordered(stand_in, to, kFormatNchw).type.shape;
   const bool is_image = from.format == kFormatNc1hwc0;
   return Reordered(is_image ? UnpackImage(x, nchw) : UnpackFilter(x, FilterLayout(nchw, from.groups, from.c0), nchw),

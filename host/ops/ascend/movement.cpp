@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "ops/ascend/decompositions.hpp"
+#include "ops/ascend/prototypes.hpp"
 
 namespace mortise::host::ascend {
 namespace {
@@ -20,17 +21,21 @@ Wires Concatenate(const Call& call, std::span<const Wire> given, const Sizes& gi
   return {Reshaped(whole, {DimsOf(given[0], 0, axis), DimOf(whole, 1), DimsOf(given[0], axis + 1)})};
 }
 
-// One of the lengths may be -1, for what the others leave. No lengths mean equal parts.
-Wires SplitAlong(const Call& call, const Wire& x, const Sizes& given_axis, const Shape& lengths) {
+void ExpectOutputCount(const Call& call, std::string_view attribute) {
   const auto count = std::ssize(call.entry.outputs);
-  if (call.Int("num_split") != count)
-    Reject("num_split is ", call.Int("num_split"), ", but it has ", count, " outputs");
+  if (call.Int(attribute) != count) Reject(attribute, " is ", call.Int(attribute), ", but it has ", count, " outputs");
+}
+
+// One of the lengths may be -1, for what the others leave. No lengths mean equal parts.
+Wires SplitAlong(const Call& call, const Wire& x, const Sizes& given_axis, const std::vector<Sizes>& lengths) {
+  const auto count = std::ssize(call.entry.outputs);
   const Sizes axis = ResolveAxis(x, given_axis);
   const Sizes total = DimsOf(x, axis, axis + 1);
   Sizes rest = total;
-  for (const int64_t length : lengths) rest = rest - std::max<int64_t>(length, 0);
+  for (const Sizes& length : lengths) rest = rest - Max(length, 0);
   std::vector<Sizes> parts(lengths.empty() ? count : 0, total / count);
-  for (const int64_t length : lengths) parts.push_back(length == -1 ? rest : length);
+  for (const Sizes& length : lengths)
+    parts.push_back(length.single() >= 0 ? length : length - Min(length, 0) * (rest + 1));
 
   const Wires inputs{axis.single() ? x : AroundAxis(x, axis), Chain(parts).wire()};
   Wires outputs = call.body.AddNode("Split", inputs, {IntAttr("axis", axis.single().value_or(1))}, count);
@@ -101,24 +106,35 @@ Wires Pack(const Call& call) {
   return Concatenate(call, parts, call.Int("axis"));
 }
 
-Wires Split(const Call& call) { return SplitAlong(call, call.inputs[1], Sizes(call.inputs[0]), {}); }
-Wires SplitD(const Call& call) { return SplitAlong(call, call.inputs[0], call.Int("split_dim"), {}); }
-
-Wires SplitVD(const Call& call) {
-  return SplitAlong(call, call.inputs[0], call.Int("split_dim"),
-                    call.Ints("size_splits", call.entry.outputs.size(), -1));
+Wires Unpack(const Call& call) {
+  ExpectOutputCount(call, "num");
+  const Wire& x = call.inputs[0];
+  const int64_t axis = call.Int("axis");
+  if (const std::optional<int64_t> length = DimOf(x, axis).single(); length && length != call.Int("num")) {
+    Reject("num is ", call.Int("num"), ", but axis ", axis, " of ", ToString(x.type), " has ", *length, " elements");
+  }
+  Wires parts = SplitAlong(call, x, axis, std::vector<Sizes>(call.entry.outputs.size(), 1));
+  for (Wire& part : parts) part = Op("Squeeze", {part, Sizes(axis).wire()});
+  return parts;
 }
 
-Wires Tile(const Call& call) { return {Op("Tile", {call.inputs[0], Sizes(call.inputs[1]).wire()})}; }
-
-// The paddings are a pair for each axis. ONNX wants all that go before, and then all that go after.
-Wires Pad(const Call& call) {
-  const Sizes pairs(call.inputs[1]);
-  const std::optional<Shape> known = pairs.known();
-  if (!known) return {Op("Pad", {call.inputs[0], Sizes(Transposed(Reshaped(pairs.wire(), {-1, 2}), {1, 0})).wire()})};
-  Shape sides[2];
-  for (size_t i = 0; i < known->size(); ++i) sides[i % 2].push_back((*known)[i]);
-  return {Op("Pad", {call.inputs[0], Chain({Sizes(sides[0]), Sizes(sides[1])}).wire()})};
+Wires Split(const Call& call) {
+  ExpectOutputCount(call, "num_split");
+  return SplitAlong(call, call.Port("x"), call.InputOrAttr(InputIndex(call.entry, "split_dim"), "split_dim"), {});
 }
+
+Wires SplitV(const Call& call) {
+  ExpectOutputCount(call, "num_split");
+  const int64_t count = call.Int("num_split");
+  const Sizes given = call.Input(1) ? Sizes(call.inputs[1]) : Sizes(call.Ints("size_splits", count, -1), &call.body);
+  ExpectLength(given, count, "size_splits");
+  const Sizes checked = Checked(given, given + 1, "size_splits must be lengths, or -1 for the rest");
+  std::vector<Sizes> lengths;
+  lengths.reserve(count);
+  for (int64_t i = 0; i < count; ++i) lengths.push_back(checked.At(i));
+  return SplitAlong(call, call.inputs[0], call.InputOrAttr(2, "split_dim"), lengths);
+}
+
+Wires Tile(const Call& call) { return {Op("Tile", {call.inputs[0], call.InputOrAttr(1, "multiples").wire()})}; }
 
 }  // namespace mortise::host::ascend

@@ -15,6 +15,7 @@ enum class Padding {
   kKeptZero,     // The same, and of one input, whose zeros stay zeros.
   kOfMatrices,   // It multiplies matrices. FRACTAL_NZ's zeros add nothing to the sums.
   kOfImages,     // It slides a window. NC1HWC0 pads only the channels, which the window does not move along.
+  kOfChannels,   // It works on each channel alone, so NC1HWC0's padded channels give only padding.
   kOfBiasedAxis  // Its bias has the true length of one axis, and the others are left alone.
 };
 
@@ -28,7 +29,7 @@ struct Prototype {
   // is the number of variadic inputs. The items of a list have commas between them.
   std::string_view attributes;
   Padding padding = Padding::kMixed;
-  // Chooses among rows with the same name.
+  // Chooses among rows with the same name. An entry that no row applies to is a store's own operator.
   bool (*applies)(const SingleOpBuildParam& entry) = nullptr;
 };
 
@@ -44,5 +45,10 @@ std::span<const Prototype> Prototypes();
 
 // Null for an operator that only a store can run.
 const Prototype* FindPrototype(const SingleOpBuildParam& entry);
+
+// For an entry that has a prototype: the position of an input port, or SIZE_MAX if there is none of that name.
+size_t InputIndex(const SingleOpBuildParam& entry, std::string_view port);
+// The same for the image of a convolution or a pool.
+size_t ImageIndex(const SingleOpBuildParam& entry);
 
 }  // namespace mortise::host::ascend

@@ -1,16 +1,47 @@
-// Reductions, and the normalisations that are built on them.
-#include <ranges>
-
+// Reductions, running totals and softmax.
 #include "ops/ascend/decompositions.hpp"
 
 namespace mortise::host::ascend {
 namespace {
 
-// No axes as an input reduce nothing, as in TensorFlow. No axes as an attribute reduce everything.
-Wires Reduce(const Call& call, const char* op_type, bool keeps_all_without_axes) {
-  return {Op(op_type, {call.Number(Precision::kWide), call.InputOrAttr(1, "axes").wire()},
+constexpr int kFirstWithCumProd = 26;
+
+Wires Reduce(const Call& call, const char* op_type, const Wire& x, bool keeps_all_without_axes) {
+  return {Op(op_type, {x, call.InputOrAttr(1, "axes").wire()},
              {IntAttr("keepdims", call.Flag("keep_dims") ? 1 : 0),
               IntAttr("noop_with_empty_axes", keeps_all_without_axes ? 1 : 0)})};
+}
+
+// No axes as an input reduce nothing, as in TensorFlow. No axes as an attribute reduce everything.
+Wires Reduce(const Call& call, const char* op_type, const Wire& x) {
+  return Reduce(call, op_type, x, call.inputs.size() > 1);
+}
+
+Wires PositionOfExtreme(const Call& call, const char* op_type) {
+  const Wire& x = call.inputs[0];
+  const Sizes axis = ResolveAxis(x, call.InputOrAttr(1, "dimension"));
+  if (axis.single()) return {Op(op_type, {x}, {IntAttr("axis", *axis.single()), IntAttr("keepdims", 0)})};
+  const Wire positions = Op(op_type, {AroundAxis(x, axis)}, {IntAttr("axis", 1)});
+  return {Reshaped(positions, {DimsOf(x, 0, axis), DimsOf(x, axis + 1)})};
+}
+
+Wires PositionAndValueOfExtreme(const Call& call, const char* op_type) {
+  const Wire& x = call.inputs[0];
+  const int64_t axis = call.Int("dimension");
+  const Wire positions = Op(op_type, {x}, {IntAttr("axis", axis)});
+  Wires results{positions, Op("GatherElements", {x, positions}, {IntAttr("axis", axis)})};
+  if (call.Flag("keep_dims")) return results;
+  for (Wire& result : results) result = Op("Squeeze", {result, Sizes(axis).wire()});
+  return results;
+}
+
+Wires RunningTotal(const Call& call, const char* op_type) {
+  const Wire x = call.Number(Precision::kWide);
+  const Sizes axis = call.InputOrAttr(1, "axis");
+  ExpectLength(axis, 1, "axis");
+  if (axis.single() && x.type.shape) ResolveAxis(x, *axis.single());
+  return {Op(op_type, {x, AsScalar(axis)},
+             {IntAttr("exclusive", call.Flag("exclusive") ? 1 : 0), IntAttr("reverse", call.Flag("reverse") ? 1 : 0)})};
 }
 
 // ONNX's Softmax and LogSoftmax take a single axis.
@@ -26,41 +57,34 @@ Wires Normalized(const Call& call, bool is_log) {
 
 }  // namespace
 
-Wires ReduceSum(const Call& call) { return Reduce(call, "ReduceSum", call.inputs.size() > 1); }
-Wires ReduceMax(const Call& call) { return Reduce(call, "ReduceMax", call.inputs.size() > 1); }
-Wires ReduceMean(const Call& call) { return Reduce(call, "ReduceMean", call.Flag("noop_with_empty_axes")); }
+Wires ReduceSum(const Call& call) { return Reduce(call, "ReduceSum", call.Number(Precision::kWide)); }
+Wires ReduceProd(const Call& call) { return Reduce(call, "ReduceProd", call.Number(Precision::kWide)); }
+Wires ReduceMax(const Call& call) { return Reduce(call, "ReduceMax", call.Number(Precision::kWide)); }
+Wires ReduceMin(const Call& call) { return Reduce(call, "ReduceMin", call.Number(Precision::kWide)); }
+Wires ReduceAll(const Call& call) { return Reduce(call, "ReduceMin", CastTo(call.inputs[0], DataType::kBool)); }
+Wires ReduceAny(const Call& call) { return Reduce(call, "ReduceMax", CastTo(call.inputs[0], DataType::kBool)); }
 
-Wires ArgMax(const Call& call) {
-  const Wire& x = call.inputs[0];
-  const Sizes axis = ResolveAxis(x, call.InputOrAttr(1, "dimension"));
-  if (axis.single()) return {Op("ArgMax", {x}, {IntAttr("axis", *axis.single()), IntAttr("keepdims", 0)})};
-  const Wire positions = Op("ArgMax", {AroundAxis(x, axis)}, {IntAttr("axis", 1)});
-  return {Reshaped(positions, {DimsOf(x, 0, axis), DimsOf(x, axis + 1)})};
+Wires ReduceMean(const Call& call) {
+  return Reduce(call, "ReduceMean", call.Number(Precision::kWide), call.Flag("noop_with_empty_axes"));
 }
 
-Wires ArgMaxWithValue(const Call& call) {
-  const Wire& x = call.inputs[0];
-  const int64_t axis = call.Int("dimension");
-  const Wire positions = Op("ArgMax", {x}, {IntAttr("axis", axis)});
-  Wires results{positions, Op("GatherElements", {x, positions}, {IntAttr("axis", axis)})};
-  if (call.Flag("keep_dims")) return results;
-  for (Wire& result : results) result = Op("Squeeze", {result, Sizes(axis).wire()});
-  return results;
+Wires EuclideanNorm(const Call& call) {
+  const Wire x = call.Number(Precision::kReal);
+  return {Op("Sqrt", Reduce(call, "ReduceSum", Op("Mul", {x, x})))};
+}
+
+Wires ArgMax(const Call& call) { return PositionOfExtreme(call, "ArgMax"); }
+Wires ArgMin(const Call& call) { return PositionOfExtreme(call, "ArgMin"); }
+Wires ArgMaxWithValue(const Call& call) { return PositionAndValueOfExtreme(call, "ArgMax"); }
+Wires ArgMinWithValue(const Call& call) { return PositionAndValueOfExtreme(call, "ArgMin"); }
+Wires Cumsum(const Call& call) { return RunningTotal(call, "CumSum"); }
+
+Wires Cumprod(const Call& call) {
+  call.body.RequireOpset(kFirstWithCumProd);
+  return RunningTotal(call, "CumProd");
 }
 
 Wires Softmax(const Call& call) { return Normalized(call, false); }
 Wires LogSoftmax(const Call& call) { return Normalized(call, true); }
-
-// ONNX's LayerNormalization gives no variance. The shape of gamma already says what begin_params_axis does.
-Wires LayerNorm(const Call& call) {
-  const Wires x = call.Promoted(3, Precision::kReal);
-  const auto range = std::views::iota(ResolveAxis(x[0], call.Int("begin_norm_axis")), RankOf(x[0]));
-  const Wire axes = Sizes(std::ranges::to<Shape>(range)).wire();
-  const Wire mean = Op("ReduceMean", {x[0], axes});
-  const Wire centred = Op("Sub", {x[0], mean});
-  const Wire variance = Op("ReduceMean", {Op("Mul", {centred, centred}), axes});
-  const Wire deviation = Op("Sqrt", {Op("Add", {variance, ScalarLike(variance, call.Float("epsilon"))})});
-  return {Op("Add", {Op("Mul", {Op("Div", {centred, deviation}), x[1]}), x[2]}), mean, variance};
-}
 
 }  // namespace mortise::host::ascend

@@ -2,6 +2,7 @@
 #include "base/error.hpp"
 #include "graph/elements.hpp"
 #include "ops/ascend/decompositions.hpp"
+#include "ops/ascend/prototypes.hpp"
 
 namespace mortise::host::ascend {
 
@@ -24,7 +25,30 @@ Wires Const(const Call& call) {
   return {Op("Expand", {constant, Sizes(*declared.shape).wire()})};
 }
 
-Wires Fill(const Call& call) { return {Op("Expand", {Reshaped(call.inputs[1], {}), Sizes(call.inputs[0]).wire()})}; }
+Wires Fill(const Call& call) {
+  const Sizes dims = call.InputOrAttr(InputIndex(call.entry, "dims"), "dims");
+  return {Op("Expand", {Reshaped(call.Port("value"), {}), dims.wire()})};
+}
+
+Wires ZerosLike(const Call& call) { return {Filled(call.inputs[0], 0, DimsOf(call.inputs[0]))}; }
+Wires OnesLike(const Call& call) { return {Filled(call.inputs[0], 1, DimsOf(call.inputs[0]))}; }
+
+Wires Range(const Call& call) {
+  Wires scalars = call.Promoted(3, Precision::kWide);
+  for (Wire& scalar : scalars) scalar = Reshaped(scalar, {});
+  return {Op("Range", scalars)};
+}
+
+// ONNX's Expand also broadcasts the shape to x. That gives too many elements, and the reshaping then fails.
+Wires BroadcastTo(const Call& call) {
+  const Wire& x = call.inputs[0];
+  const Sizes shape = call.InputOrAttr(1, "shape");
+  const Wire expanded = Op("Expand", {x, Checked(shape, shape, "shape must not be negative").wire()});
+  if (shape.known() && !MayBeEqual(expanded.type.shape, shape.known())) {
+    Reject(ToString(x.type), " does not broadcast to the shape ", *shape.known());
+  }
+  return {Reshaped(expanded, {shape})};
+}
 
 // As in Caffe, the shape replaces num_axes dimensions from `axis` on, and a 0 keeps one unless x is empty.
 Wires Reshape(const Call& call) {

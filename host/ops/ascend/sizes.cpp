@@ -1,6 +1,7 @@
 #include "ops/ascend/sizes.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "graph/elements.hpp"
@@ -103,6 +104,13 @@ Sizes Min(const Sizes& a, const Sizes& b) {
   });
 }
 
+Sizes Max(const Sizes& a, const Sizes& b) {
+  return Combine("Max", a, b, [](int64_t x, int64_t y, int64_t* z) {
+    *z = std::max(x, y);
+    return false;
+  });
+}
+
 Sizes CeilDiv(const Sizes& a, const Sizes& b) { return (a + (b - 1)) / b; }
 
 Sizes Chain(const std::vector<Sizes>& parts) {
@@ -116,6 +124,25 @@ Sizes Chain(const std::vector<Sizes>& parts) {
   }
   if (std::ranges::all_of(wires, [](const Wire& wire) { return wire.constant.has_value(); })) return Sizes(sizes, body);
   return Sizes(wires.size() == 1 ? wires[0] : Op("Concat", wires, {IntAttr("axis", 0)}));
+}
+
+Sizes Deinterleaved(const Sizes& pairs) {
+  const std::optional<Shape> known = pairs.known();
+  if (!known) return Sizes(Transposed(Reshaped(pairs.wire(), {-1, 2}), {1, 0}));
+  Shape sides[2];
+  for (size_t i = 0; i < known->size(); ++i) sides[i % 2].push_back((*known)[i]);
+  return Chain({Sizes(sides[0], pairs.wire().body), Sizes(sides[1])});
+}
+
+Wire AsScalar(const Sizes& size) {
+  if (!size.single()) return Reshaped(size.wire(), {});
+  const Tensor tensor = Tensor::Of<int64_t>(DataType::kInt64, {}, *size.known());
+  return {.body = size.wire().body, .type = tensor.type, .constant = tensor};
+}
+
+Sizes Iota(const Sizes& count) {
+  const Wire end = AsScalar(count);
+  return Sizes(Op("Range", {ScalarLike(end, 0), end, ScalarLike(end, 1)}));
 }
 
 Sizes DimsOf(const Wire& x, const Sizes& begin, const Sizes& end) {
@@ -157,10 +184,7 @@ Sizes ResolveAxis(const Wire& x, const Sizes& axis) {
   return Pick(AxesOf(x), axis, "the axis");
 }
 
-Sizes AxesOf(const Wire& x) {
-  const Wire rank = Reshaped(DimsOf(DimsOf(x).wire()).wire(), {});
-  return Sizes(Op("Range", {ScalarLike(rank, 0), rank, ScalarLike(rank, 1)}));
-}
+Sizes AxesOf(const Wire& x) { return Iota(DimsOf(DimsOf(x).wire())); }
 
 Sizes Pick(const Sizes& list, const Sizes& positions, const std::string& name) {
   const Wire picked = Op("Gather", {list.wire(), positions.wire()});
@@ -168,10 +192,29 @@ Sizes Pick(const Sizes& list, const Sizes& positions, const std::string& name) {
   return Sizes(picked);
 }
 
+Sizes Checked(const Sizes& value, const Sizes& margins, const std::string& rule) {
+  if (const std::optional<Shape> known = margins.known()) {
+    if (std::ranges::all_of(*known, [](int64_t margin) { return margin >= 0; })) return value;
+    Reject(rule, value.known() ? StrCat("; found [", Join(*value.known(), ",", std::identity()), "]") : "");
+  }
+  const Sizes shortfall = Sizes(0) - Sizes(Op("ReduceMin", {Chain({0, margins}).wire()}));
+  return value + Pick(0, shortfall, rule);
+}
+
 void ExpectOnePerAxis(const Wire& x, const Sizes& list, std::string_view name) {
   const std::optional<int64_t> length = DimOf(list.wire(), 0).single();
   if (!x.type.shape || !length || *length == RankOf(x)) return;
   Reject(name, " has ", *length, " entries; wanted one for each axis of ", ToString(x.type));
+}
+
+void ExpectLength(const Sizes& list, int64_t length, std::string_view name) {
+  const ValueType& type = list.wire().type;
+  if (type.has_static_shape() && *type.shape != Shape{length})
+    Reject(name, " has ", type.shape->front(), " entries; wanted ", length);
+}
+
+void ExpectShape(const Wire& x, const Shape& shape, std::string_view name) {
+  if (!MayBeEqual(x.type.shape, shape)) Reject(name, " has shape ", *x.type.shape, "; wanted ", shape);
 }
 
 // ONNX's rule for Reshape leaves this to the run.
@@ -200,6 +243,17 @@ Wire Reshaped(const Wire& x, const std::vector<Sizes>& dims) {
 Wire Transposed(const Wire& x, const Shape& order) {
   if (x.type.shape && !x.has_rank(order.size())) Reject(ToString(x.type), " does not have ", order.size(), " axes");
   return std::ranges::is_sorted(order) ? x : Op("Transpose", {x}, {IntsAttr("perm", order)});
+}
+
+Wire Trailed(const Wire& x, int64_t count) {
+  if (count < 1) return x;
+  Shape axes(count);
+  std::ranges::iota(axes, -count);
+  return Op("Unsqueeze", {x, Sizes(axes).wire()});
+}
+
+Wire Filled(const Wire& x, double number, const Sizes& dims) {
+  return Op("Expand", {ScalarLike(x, number), dims.wire()});
 }
 
 Wire AroundAxis(const Wire& x, const Sizes& axis) {
