@@ -3,8 +3,8 @@
 import math
 import sys
 import textwrap
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from zoo.cache import Array, ModelFiles, Tensors
@@ -43,29 +43,48 @@ def relative_error(actual: Array, expected: Array) -> float:
     return difference / (scale or 1)
 
 
-def compare(actual: Sequence[Array], expected: Tensors, tolerance: float) -> Verdict:
-    if len(actual) != len(expected):
-        return Verdict(fault=f"found {len(actual)} outputs, wanted {len(expected)}")
-    errors = {}
-    for found, (name, wanted) in zip(actual, expected.items(), strict=True):
-        if (found.dtype, found.shape) != (wanted.dtype, wanted.shape):
-            return Verdict(fault=f"'{name}' is {found.dtype} {found.shape}, wanted {wanted.dtype} {wanted.shape}")
-        errors[name] = relative_error(found, wanted)
-    worst = max(errors, key=errors.__getitem__)
-    if errors[worst] > tolerance:
-        return Verdict(errors[worst], f"'{worst}' differs by {errors[worst]:.1e} of its largest value")
-    return Verdict(errors[worst])
+@dataclass(frozen=True)
+class Expectation:
+    outputs: Tensors
+    tolerance: float
+    view: Callable[[Array], Array] | None = None
+
+    def judge(self, actual: Sequence[Array]) -> Verdict:
+        if len(actual) != len(self.outputs):
+            return Verdict(fault=f"found {len(actual)} outputs, wanted {len(self.outputs)}")
+        view = self.view or np.asarray
+        errors = {}
+        for found, (name, wanted) in zip(actual, self.outputs.items(), strict=True):
+            if (found.dtype, found.shape) != (wanted.dtype, wanted.shape):
+                return Verdict(fault=f"'{name}' is {found.dtype} {found.shape}, wanted {wanted.dtype} {wanted.shape}")
+            errors[name] = relative_error(view(found), view(wanted))
+        worst = max(errors, key=errors.__getitem__)
+        if errors[worst] > self.tolerance:
+            return Verdict(errors[worst], f"'{worst}' differs by {errors[worst]:.1e} of its largest value")
+        return Verdict(errors[worst])
+
+    def require(self, what: str, actual: Sequence[Array]) -> Verdict:
+        verdict = self.judge(actual)
+        if verdict.fault is not None:
+            raise DisagreementError(f"{what}: {verdict.fault}; at most {self.tolerance:.1e} is allowed")
+        return verdict
 
 
 def expected_outputs(files: ModelFiles) -> Tensors:
-    return OnnxRuntime(files.model, 1, exact=True).run(files.load_inputs())
+    model = files.exact_model if files.exact_model.exists() else files.model
+    return OnnxRuntime(model, 1, exact=True).run(files.load_inputs())
 
 
-def require(what: str, actual: Sequence[Array], expected: Tensors, tolerance: float) -> Verdict:
-    verdict = compare(actual, expected, tolerance)
-    if verdict.fault is not None:
-        raise DisagreementError(f"{what}: {verdict.fault}; at most {tolerance:.1e} is allowed")
-    return verdict
+def expectation(model: Model, files: ModelFiles) -> Expectation:
+    expected = Expectation(expected_outputs(files), model.tolerance, model.view)
+    if not model.amplifies_rounding:
+        return expected
+    plain_model = files.plain_model if files.plain_model.exists() else files.model
+    plain = OnnxRuntime(plain_model, 1, optimize=False, exact=True).run(files.load_inputs())
+    distance = expected.judge(list(plain.values())).error
+    if distance is None or not math.isfinite(distance):
+        raise DisagreementError(f"{model.name}: {ONNX_RUNTIME}'s optimised and plain results cannot be compared")
+    return replace(expected, tolerance=max(model.tolerance, 2 * distance))
 
 
 def check(mortise: Mortise, models: Sequence[Model], thread_counts: Sequence[int]) -> bool:
@@ -79,14 +98,14 @@ def check(mortise: Mortise, models: Sequence[Model], thread_counts: Sequence[int
     agreed = True
     for model in models:
         files = model.files()
-        expected = expected_outputs(files)
+        expected = expectation(model, files)
         verdicts = {}
         for label, (command, threads) in setups.items():
             try:
-                verdicts[label] = compare(command.outputs(files, threads), expected, model.tolerance)
+                verdicts[label] = expected.judge(command.outputs(files, threads))
             except MortiseError as error:
                 verdicts[label] = Verdict(fault=str(error))
-        table.print_row(model.name, f"{model.tolerance:.1e}", *verdicts.values())
+        table.print_row(model.name, f"{expected.tolerance:.1e}", *verdicts.values())
         for label, verdict in verdicts.items():
             if verdict.fault is not None:
                 agreed = False

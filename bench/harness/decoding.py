@@ -39,7 +39,7 @@ def decode(race: Race) -> None:
         for _ in range(race.for_long_turns().rounds):
             ours, theirs = (worker.in_fresh_process(_decode, engine, files) for engine in engines)
             expected = {"tokens": theirs.tokens, "logits": theirs.logits}
-            error = agreement.require(model.name, [ours.tokens, ours.logits], expected, model.tolerance)
+            error = agreement.Expectation(expected, model.tolerance).require(model.name, [ours.tokens, ours.logits])
             rounds.append((ours.milliseconds, theirs.milliseconds))
         our_ms, their_ms = (min(times) / STEPS for times in zip(*rounds, strict=True))
         table.print_row(

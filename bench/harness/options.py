@@ -50,7 +50,7 @@ def prepare(parser: argparse.ArgumentParser, args: argparse.Namespace) -> tuple[
 
 
 def _matching_models(pattern: str) -> list[Model]:
-    matches = [model for model in ALL if fnmatchcase(model.name, pattern)]
+    matches = [model for model in ALL if fnmatchcase(model.name, pattern.replace("_", "-"))]
     if not matches:
         raise argparse.ArgumentTypeError(f"no model matches '{pattern}'; --help lists them")
     return matches

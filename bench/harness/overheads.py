@@ -28,7 +28,7 @@ def per_task(race: Race) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         files = chain(TASKS, Path(scratch))
         for mortise in ours:
-            agreement.require("chain", mortise.outputs(files, 1), agreement.expected_outputs(files), 0)
+            agreement.Expectation(agreement.expected_outputs(files), 0).require("chain", mortise.outputs(files, 1))
         schedule = race.schedule(TASKS * 250e-6)
         with worker.started(partial(OnnxRuntime, files.model, 1, optimize=False)) as peer:
             theirs = partial(peer.ask, worker.median_ms, files.load_inputs(), *schedule)

@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -122,9 +122,7 @@ def isolated(race: Race) -> None:
         table = Table("With --isolate aicore", [model.name], headings)
         files, sides = model.files(), (race.mortise.with_flags("--isolate", "aicore"), race.mortise)
         for threads in race.thread_counts:
-            agreement.require(
-                model.name, sides[0].outputs(files, threads), agreement.expected_outputs(files), model.tolerance
-            )
+            agreement.expectation(model, files).require(model.name, sides[0].outputs(files, threads))
             schedule = race.schedule(race.mortise.median_ms(files, threads, 1, 1))
             apart, within = race.best_of(*(partial(side.median_ms, files, threads, *schedule) for side in sides))
             table.print_row(model.name, threads, *(f"{value:.2f}" for value in (apart, within, apart / within)))
@@ -146,18 +144,17 @@ def _time(
     with_openvino: bool = False,
 ) -> Times:
     inputs = files.load_inputs()
+    expected = agreement.expectation(replace(model, tolerance=tolerance), files)
     with ExitStack() as stack:
         peers = [stack.enter_context(worker.started(partial(OnnxRuntime, files.model, threads)))]
         start = time.perf_counter()
-        expected = peers[0].ask(worker.outputs, inputs)
+        peers[0].ask(worker.outputs, inputs)
         schedule = race.schedule(1e3 * (time.perf_counter() - start))
-        if model == QUANTISED_MINILM:
-            expected = agreement.expected_outputs(files)
-        error = agreement.require(model.name, mortise.outputs(files, threads), expected, tolerance)
+        error = expected.require(model.name, mortise.outputs(files, threads))
         if with_openvino:
             peers.append(stack.enter_context(worker.started(partial(OpenVino, files.model, threads, inputs))))
             found = list(peers[1].ask(worker.outputs, inputs).values())
-            agreement.require(f"{model.name} on OpenVINO", found, expected, tolerance)
+            expected.require(f"{model.name} on OpenVINO", found)
         sides = [partial(peer.ask, worker.median_ms, inputs, *schedule) for peer in peers]
         return Times(error, *race.best_of(partial(mortise.median_ms, files, threads, *schedule), *sides))
 

@@ -28,6 +28,16 @@ class ModelFiles:
     def model(self) -> Path:
         return self.other_model or self.folder / "model.onnx"
 
+    @property
+    def exact_model(self) -> Path:
+        """A recipe writes this too if model.onnx lets an engine lower its precision. It then gives the expected outputs."""
+        return self.model.with_name("exact.onnx")
+
+    @property
+    def plain_model(self) -> Path:
+        """A recipe writes this too if model.onnx has fused operators already. It is the same network without them."""
+        return self.model.with_name("plain.onnx")
+
     def input_files(self) -> dict[str, Path]:
         return {unquote(file.stem): file for file in sorted(self.folder.glob("*.npy"))}
 

@@ -1,10 +1,11 @@
 """Every model that bench/ knows, and how closely its outputs must match."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from zoo import autocast, convnets, language, packaged, perception
-from zoo.cache import ModelFiles, Recipe, cached
+from zoo import autocast, converted, convnets, language, packaged, perception, seeded, speech
+from zoo.cache import Array, ModelFiles, Recipe, cached
 from zoo.exporters import Exporter
 
 # Tolerances are fractions of an output's largest magnitude. Those above the first are about twice ONNX Runtime's own
@@ -21,6 +22,10 @@ class Model:
     recipe: Recipe
     tolerance: float = FLOAT_TOLERANCE
     original: autocast.Original | None = None
+    # The tolerance then rises to twice the distance between ONNX Runtime's own optimised and plain results.
+    amplifies_rounding: bool = False
+    # What outputs are compared by, if not by their elements.
+    view: Callable[[Array], Array] | None = None
 
     def files(self) -> ModelFiles:
         return cached(self.name, self.recipe)
@@ -61,7 +66,7 @@ _OTHER_EXPORTS = [
 ]
 
 _LIGHT = [
-    Model(f"light-{name}", partial(packaged.light, name))
+    Model(f"light-{name}".replace("_", "-"), partial(packaged.light, name))
     for name in (
         "bvlc_alexnet",
         "densenet121",
@@ -88,9 +93,31 @@ _FROM_WHEELS = [
     Model("silero-vad", partial(packaged.silero_streaming, "silero_vad.onnx")),
     Model("silero-vad-op15", partial(packaged.silero_streaming, "silero_vad_16k_op15.onnx")),
     Model("silero-vad-sequence", packaged.silero_sequence),
-    Model("rapidocr-det", partial(packaged.rapidocr, "ch_PP-OCRv4_det_infer.onnx", (192, 320))),
-    Model("rapidocr-cls", partial(packaged.rapidocr, "ch_ppocr_mobile_v2.0_cls_infer.onnx", (48, 192))),
-    Model("rapidocr-rec", partial(packaged.rapidocr, "ch_PP-OCRv4_rec_infer.onnx", (48, 320))),
+    Model("ocr-orientation", partial(packaged.rapidocr, "ch_ppocr_mobile_v2.0_cls_infer.onnx", (48, 192))),
 ]
 
-ALL = [*TIMED, *_OTHER_EXPORTS, *_LIGHT, *_FROM_BOTH_EXPORTERS, *_FROM_WHEELS]
+# The kinds of model that people deploy, each as its usual tool writes it. `minilm-int8` and `silero-vad` are two more.
+_FROM_THE_FIELD = [
+    Model(
+        "ocr-detector", partial(packaged.rapidocr, "ch_PP-OCRv4_det_infer.onnx", (640, 640)), amplifies_rounding=True
+    ),
+    Model("ocr-reader", partial(packaged.rapidocr, "ch_PP-OCRv4_rec_infer.onnx", (48, 320))),
+    Model("piper", speech.piper, amplifies_rounding=True),
+    Model("kokoro", speech.kokoro, amplifies_rounding=True, view=speech.spectrogram),
+    Model("whisper-encoder", seeded.whisper_encoder),
+    Model("wav2vec2", seeded.wav2vec2),
+    Model("segmenter", seeded.segmenter),
+    Model("swin", partial(seeded.classifier, "swin_t")),
+    Model("vae-decoder", seeded.vae_decoder),
+    Model("lstm", seeded.lstm),
+    Model("resnet50-int8", partial(seeded.quantised_classifier, "resnet50", "QDQ"), amplifies_rounding=True),
+    Model(
+        "mobilenet-v2-int8", partial(seeded.quantised_classifier, "mobilenet_v2", "QOperator"), amplifies_rounding=True
+    ),
+    Model("minilm-optimised", converted.optimised_minilm),
+    Model("minilm-fp16", converted.float16_minilm, amplifies_rounding=True),
+    Model("smollm2-int4", converted.int4_smollm2),
+    Model("forest", converted.random_forest),
+]
+
+ALL = [*TIMED, *_FROM_THE_FIELD, *_OTHER_EXPORTS, *_LIGHT, *_FROM_BOTH_EXPORTERS, *_FROM_WHEELS]

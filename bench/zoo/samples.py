@@ -21,6 +21,11 @@ TEXT = (
 )
 
 
+def noise(*shape: int, seed: int = 0) -> Array:
+    """For seeded networks, and for inputs such as latents that really are like this."""
+    return np.random.default_rng(seed).standard_normal(shape, np.float32)
+
+
 def photographs(
     count: int,
     size: tuple[int, int] = (224, 224),

@@ -26,6 +26,7 @@ void CheckCount(const void* list, size_t count, const std::vector<Port>& ports, 
 }
 
 const Tensor& GivenInput(const MortiseTensor* input, const Port& port) {
+  if (input == nullptr && port.default_value) return *port.default_value;
   if (input == nullptr) Reject("input '", port.name, "' is not given; the model wants ", ToString(port));
   return input->tensor;
 }

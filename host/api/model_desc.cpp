@@ -57,7 +57,8 @@ ApiDesc::ApiPort::ApiPort(const Port& source)
           .origin_ranges = origin_ranges.data(),
           .origin_format = source.origin_format,
           .storage_format = source.storage_format,
-          .ge_data_type = ToGeDataType(source.type.data_type)};
+          .ge_data_type = ToGeDataType(source.type.data_type),
+          .has_default = source.default_value ? 1 : 0};
 }
 
 ApiDesc::ApiDesc(ModelDesc source)
@@ -66,7 +67,7 @@ ApiDesc::ApiDesc(ModelDesc source)
       attr_texts_(OutputShapesByGear(source_)),
       attr_list_(NullTerminated(attr_texts_)),
       order_list_(NullTerminated(source_.shape_order)) {
-  for (const std::vector<Port>* side : {&source_.inputs, &source_.outputs}) {
+  for (const std::vector<Port>* side : {&source_.inputs, &source_.outputs, &source_.default_inputs}) {
     for (const Port& port : *side) port_list_.push_back(&ports_.emplace_back(port).port);
   }
   for (const Gear& gear : source_.gears) gear_rows_.append_range(gear.choice);
@@ -74,6 +75,8 @@ ApiDesc::ApiDesc(ModelDesc source)
   input_count = source_.inputs.size();
   outputs = inputs + input_count;
   output_count = source_.outputs.size();
+  default_inputs = outputs + output_count;
+  default_input_count = source_.default_inputs.size();
   dynamic_type = static_cast<int32_t>(source_.dynamic_type);
   gears = gear_rows_.data();
   gear_count = source_.gears.size();

@@ -22,6 +22,14 @@ void RunWithin(const MortiseRunOptions& options, Session& session, std::span<con
 
 }  // namespace
 
+MortiseStatus* MortiseSessionFeeding(const MortiseSession* session, const char* const* names,
+                                     MortiseSession** feeding) {
+  return Guarded([&] {
+    MortiseSession*& result = NotNull(feeding, "feeding");
+    result = new MortiseSession(SessionOf(session).Feeding(ReadList(names)));
+  });
+}
+
 void MortiseSessionRelease(MortiseSession* session) { delete session; }
 
 const MortiseModelDesc* MortiseSessionDesc(const MortiseSession* session) { return &session->desc; }

@@ -14,13 +14,17 @@ namespace {
 // Before the run, so that a result is not computed only to be lost.
 std::vector<std::string> PrepareOutputFiles(const Session& session, const Arguments& arguments) {
   const std::vector<std::string> formats{"npy", "pb", "bin"};
-  const std::string& format = formats[arguments.Choice("output-format", formats, 0)];
+  const std::string& asked = formats[arguments.Choice("output-format", formats, 0)];
   if (!arguments.Has("output-dir")) return {};
   const std::filesystem::path directory = arguments.Text("output-dir");
   std::vector<std::string> files;
   for (size_t i = 0; i < session.output_count(); ++i) {
     const MortisePort& port = session.output(i);
-    if (format != "pb" && (port.type->flags != 0 || (format == "bin" && port.type->data_type == MORTISE_STRING))) {
+    const bool is_map = IsMap(static_cast<DataType>(port.type->data_type));
+    // Classifiers end in maps as a rule, and their labels are still best had as .npy.
+    const std::string format = is_map && !arguments.Has("output-format") ? "pb" : asked;
+    const bool is_text = port.type->data_type == MORTISE_STRING;
+    if (format != "pb" && (port.type->flags != 0 || is_map || (format == "bin" && is_text))) {
       BadUsage("output '", port.name, "' is ", port.description, ", which a .", format,
                " file cannot hold; use --output-format pb");
     }
@@ -92,7 +96,7 @@ Command RunCommand() {
           {InputFlags(),
            {"Output",
             {{"output-dir", "DIR", "Write output_0.npy, output_1.npy, ... there, making the folder if need be"},
-             {"output-format", "F", "npy (the default), pb for ONNX's protos, or bin for raw bytes"},
+             {"output-format", "F", "npy (the default, but for maps), pb for ONNX's protos, or bin for raw bytes"},
              JsonFlag()}},
            ExpectationFlags(),
            RunFlags(),

@@ -1,5 +1,6 @@
 #include "cli/shared_flags.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <iostream>
 
@@ -21,6 +22,18 @@ std::string CacheFolder() {
   if (cache != nullptr && *cache == '/') return StrCat(cache, "/mortise");
   const char* home = std::getenv("HOME");
   return home != nullptr && *home == '/' ? StrCat(home, "/.cache/mortise") : "";
+}
+
+// The session, or if --input names inputs that have defaults, one that takes those too.
+Session WithGivenDefaultInputs(const Session& session, const Arguments& arguments) {
+  const std::vector<std::string> flags = arguments.All("input");
+  std::vector<std::string> names;
+  for (const MortisePort* port : session.default_inputs()) {
+    const std::string prefix = StrCat(port->name, "=");
+    if (std::ranges::any_of(flags, [&](const std::string& flag) { return flag.starts_with(prefix); }))
+      names.emplace_back(port->name);
+  }
+  return names.empty() ? session : session.Feeding(names);
 }
 
 }  // namespace
@@ -86,18 +99,19 @@ Session OpenSessionToRun(const Arguments& arguments) {
   options.profile = arguments.Has("profile");
   // Before the run, so that it is not timed only for the times to be lost.
   if (options.profile) MakeDirectory(std::filesystem::path(arguments.Text("profile")).parent_path());
-  return {Host(HostOptionsOf(arguments)), arguments.Text(kModel), options};
+  return WithGivenDefaultInputs({Host(HostOptionsOf(arguments)), arguments.Text(kModel), options}, arguments);
 }
 
 Session OpenSession(const Arguments& arguments) {
-  return {Host(HostOptionsOf(arguments)), arguments.Text(kModel), SessionOptionsOf(arguments)};
+  return WithGivenDefaultInputs({Host(HostOptionsOf(arguments)), arguments.Text(kModel), SessionOptionsOf(arguments)},
+                                arguments);
 }
 
 FlagGroup InputFlags() {
   return {"Inputs",
           {{"input", "NAME=FILE",
-            "A .npy, an ONNX .pb, or a raw .bin in the declared type or as FILE:TYPE:SHAPE. NAME may be a position. "
-            "Repeatable",
+            "A .npy, an ONNX .pb, or a raw .bin in the declared type or as FILE:TYPE:SHAPE; a .json for a map. "
+            "NAME may be a position. Repeatable",
             true},
            {"random-inputs", nullptr, "Make up the inputs that are not given; open dimensions are 1"},
            {"seed", "N", "The seed of those inputs (default: 0)"}}};

@@ -16,7 +16,7 @@ int32_t ParseTypeName(std::string name) {
                                                    {"fp16", "float16"},  {"bf16", "bfloat16"}, {"double", "float64"}};
   std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
   if (aliases.contains(name)) name = aliases.at(name);
-  for (int32_t type = MORTISE_FLOAT32; type <= MORTISE_INT2; ++type) {
+  for (int32_t type = MORTISE_FLOAT32; type <= MORTISE_FLOAT6E3M2; ++type) {
     if (name == NameOf(static_cast<DataType>(type))) return type;
   }
   BadUsage("the type is '", name, "'; wanted one such as float32, float16 or int32");
@@ -45,7 +45,9 @@ TensorFlag SplitTensorFlag(const Session& session, Side side, const std::string&
   const size_t count = is_input ? session.input_count() : session.output_count();
   const size_t first = text.find('=');
   if (first == std::string::npos) {
-    if (count == 1) return {0, text};
+    const bool is_the_only_one =
+        count == 1 || (is_input && count > 1 && session.input(0).has_default == 0 && session.input(1).has_default != 0);
+    if (is_the_only_one) return {0, text};
     BadUsage(is_input ? "--input" : "--expect", " is '", text, "'; wanted NAME=FILE");
   }
   for (size_t split = first; split != std::string::npos; split = text.find('=', split + 1)) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "compiler/atan2.hpp"
 #include "compiler/constant_lifetimes.hpp"
 #include "compiler/fold.hpp"
 #include "compiler/infer.hpp"
@@ -19,6 +20,7 @@ class Simplifier {
 
   void Run(std::vector<Node>& nodes, const std::vector<ValueId>& wanted, bool is_whole_model = false) {
     RemoveDeadNodes(nodes, wanted);
+    CorrectExportedAtan2(model_, nodes);
     ConstantLifetimes lifetimes(compilation_, nodes, wanted, is_whole_model);
     std::vector<Node> kept;
     kept.reserve(nodes.size());

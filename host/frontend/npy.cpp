@@ -124,7 +124,7 @@ DataType TypeOf(std::string_view descr, DataType expected) {
 
   const std::string found =
       StrCat("it holds NumPy's type '", descr, "', which is how ",
-             code == "V2" ? "bfloat16 is saved" : "the 4-bit types, the 2-bit types and most float8 types are saved");
+             code == "V2" ? "bfloat16 is saved" : "the types of 2, 4 and 6 bits, and most float8 types, are saved");
   if (expected == DataType::kUndefined) Reject(found, "; say which type is expected");
   if (!IsSavedAsPlainBytes(expected) || code != StrCat("V", DenseByteSize(expected, 1))) {
     Reject(found, "; wanted ", expected);

@@ -21,9 +21,12 @@ onnx::ModelProto Parse(io::CodedInputStream stream) {
   const void* data = nullptr;
   int size = 0;
   if (!stream.GetDirectBufferPointer(&data, &size)) Reject("it is empty; wanted an ONNX model");
-  if (std::string_view(static_cast<const char*>(data), size).starts_with("version https://git-lfs")) {
+  const std::string_view start(static_cast<const char*>(data), size);
+  if (start.starts_with("version https://git-lfs"))
     Reject("it is a Git LFS pointer; fetch the model with `git lfs pull`");
-  }
+  // A FlatBuffer has its identifier after an offset of four bytes.
+  if (start.size() >= 8 && start.substr(4, 4) == "ORTM")
+    Reject("it is in ONNX Runtime's own .ort format; wanted the .onnx file that it was converted from");
   onnx::ModelProto proto;
   // A subgraph is three messages deep. Protobuf gives no reason when it stops, so it may go well past our own limit.
   stream.SetRecursionLimit(16 * kMaxNesting);
@@ -34,6 +37,16 @@ onnx::ModelProto Parse(io::CodedInputStream stream) {
   return proto;
 }
 
+void CheckOpsets(const Opsets& opsets) {
+  for (const auto& [domain, newest] : {std::pair("", kNewestOpset), std::pair("ai.onnx.ml", kNewestMlOpset)}) {
+    const auto opset = opsets.find(domain);
+    if (opset == opsets.end() || opset->second <= newest) continue;
+    Throw(Code::kUnsupported, "it needs opset ", opset->second, " of ", *domain != '\0' ? domain : "ONNX",
+          ", and Mortise " MORTISE_VERSION " runs opsets up to ", newest,
+          "; use a later Mortise, or export the model at an earlier opset");
+  }
+}
+
 Model Import(onnx::ModelProto proto, DataSource source) {
   for (onnx::FunctionProto& function : *proto.mutable_functions()) {
     WithContext([&] { return StrCat("function '", function.name(), "'"); },
@@ -42,20 +55,22 @@ Model Import(onnx::ModelProto proto, DataSource source) {
   Opsets opsets = ReadOpsets(proto.opset_import());
   // Opsets were not written down before version 3 of the format.
   if (proto.ir_version() < 3) opsets.try_emplace("", 1);
-  if (const auto opset = opsets.find(""); opset != opsets.end() && opset->second > kNewestOpset) {
-    Throw(Code::kUnsupported, "it uses opset ", opset->second, "; the newest that Mortise knows is ", kNewestOpset);
-  }
+  CheckOpsets(opsets);
+  for (const onnx::FunctionProto& function : proto.functions()) CheckOpsets(ReadOpsets(function.opset_import()));
   auto library = std::make_shared<const OnnxLibrary>(std::move(opsets), std::move(*proto.mutable_functions()));
 
   Model model{.name = proto.graph().name()};
   model.graph = ImportGraph(model, *proto.mutable_graph(), std::move(library), source);
   for (const ValueId id : model.graph.inputs) {
     Value& input = model[id];
-    if (BitsOf(input.declared.data_type) == 0 && input.declared.data_type != DataType::kString) {
-      Reject("input '", input.name, "' is not declared as a tensor, or a sequence or optional of tensors");
+    const DataType type = input.declared.data_type;
+    if (BitsOf(type) == 0 && type != DataType::kString && !IsMap(type)) {
+      Reject("input '", input.name, "' is not declared as a tensor or a map, or a sequence or optional of those");
     }
     input.type = input.declared;
   }
+  // Before version 4 of the format, every weight had to be listed among the inputs, so that says nothing.
+  if (proto.ir_version() < 4) model.default_inputs.clear();
   return model;
 }
 

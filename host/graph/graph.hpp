@@ -145,6 +145,7 @@ struct Model {
   std::deque<Value> values;  // Of every graph, so that a subgraph names outer values like its own.
   std::vector<Origin> origins;
   Graph graph;
+  std::vector<ValueId> default_inputs;  // Constants that the file lists among its inputs. Only an import has them.
 
   Value& operator[](ValueId id) { return values[id]; }
   const Value& operator[](ValueId id) const { return values[id]; }

@@ -116,8 +116,30 @@ void ApplyPort(const Port& port, Value& value) {
   std::tie(value.origin_format, value.storage_format) = std::tie(port.origin_format, port.storage_format);
 }
 
+std::vector<Port> DefaultInputsOf(const Model& model) {
+  std::vector<Port> ports;
+  for (const ValueId id : model.default_inputs) {
+    Value input = model[id];
+    // A declaration that contradicts the default is widened to let it in.
+    input.type = input.declared.is_known() ? CommonType(input.type, input.declared) : input.type;
+    input.type.kind = 0;
+    ports.push_back(PortOf(input));
+  }
+  return ports;
+}
+
+// The main graph's initializers come first in the table, before any value of a subgraph that has the same name.
+Tensor TurnIntoInput(const Port& default_input, Model& model) {
+  const auto value = std::ranges::find(model.values, default_input.name, &Value::name);
+  if (value == model.values.end() || !value->constant || !value->constant->data)
+    Reject("the default of input '", default_input.name, "' is missing");
+  ApplyPort(default_input, *value);
+  model.graph.inputs.push_back(static_cast<ValueId>(value - model.values.begin()));
+  return *std::exchange(value->constant, std::nullopt);
+}
+
 std::string ToString(const Port& port) {
-  if (!port.type.shape || port.type.kind != 0) return ToString(port.type);
+  if (!port.type.shape || port.type.kind != 0 || IsMap(port.type.data_type)) return ToString(port.type);
   size_t axis = 0;
   const auto describe = [&](int64_t dim) {
     const std::string& name = port.dim_names[axis++];

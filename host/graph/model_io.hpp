@@ -20,6 +20,7 @@ struct Port {
   std::vector<DimRange> origin_ranges;
   int32_t origin_format = MORTISE_FORMAT_ND;
   int32_t storage_format = MORTISE_FORMAT_ND;
+  std::optional<Tensor> default_value;  // Of an input that a run may leave out.
 
   // Sets the shape from the ranges, and the origin's too unless it is stored in another way.
   void SetRanges(std::vector<DimRange> new_ranges);
@@ -30,6 +31,11 @@ struct Port {
 Port PortOf(const Value& value);
 std::vector<Port> PortsOf(const Model& model, const std::vector<ValueId>& values);
 void ApplyPort(const Port& port, Value& value);
+
+// What may be fed in place of each of the model's default inputs.
+std::vector<Port> DefaultInputsOf(const Model& model);
+// Makes the constant of that name an input, after the others, and returns the value that it had.
+Tensor TurnIntoInput(const Port& default_input, Model& model);
 
 // GraphEngine's numbers.
 enum class DynamicType { kFixed = 0, kBatch = 1, kImage = 2, kDims = 3 };
@@ -47,6 +53,7 @@ struct ModelDesc {
   DynamicType dynamic_type = DynamicType::kFixed;
   std::vector<std::string> shape_order;  // The inputs in the order that the user gave their shapes.
   std::vector<Gear> gears;
+  std::vector<Port> default_inputs;  // They are not among `inputs`, but compiled as constants.
 };
 
 // As in "int64[batch,128]".

@@ -11,7 +11,9 @@ namespace {
 // A tensor's elements in a form that can be cut anywhere, whatever their type.
 class Elements {
  public:
-  explicit Elements(DataType type) : type_(type), width_(DenseByteSize(type, 1)) {}
+  explicit Elements(DataType type) : type_(type), width_(DenseByteSize(type, 1)) {
+    if (IsMap(type)) Reject("a sequence of maps cannot be sliced or stacked");
+  }
   explicit Elements(const Tensor& tensor) : Elements(tensor.data_type()) {
     if (type_ == DataType::kString) {
       strings_ = UnpackStrings(tensor.bytes(), tensor.size());
@@ -92,19 +94,31 @@ std::vector<Tensor> TensorsIn(const Tensor& value) {
 }
 
 Tensor ZerosLike(const Tensor& tensor) {
+  if (IsMap(tensor.data_type())) return tensor;
   const bool has_strings = tensor.data_type() == DataType::kString;
   return Tensor::FromBytes(tensor.type, std::string(has_strings ? (tensor.size() + 1) * 8 : tensor.byte_size, '\0'));
 }
 
+// An element of 6 bits may lie across two bytes.
 std::string PackBits(std::string_view bytes, size_t bits) {
   std::string packed((bytes.size() * bits + 7) / 8, 0);
-  for (size_t i = 0; i < bytes.size(); ++i) packed[i * bits / 8] |= (bytes[i] & ((1 << bits) - 1)) << (i * bits % 8);
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    const size_t first = i * bits;
+    const unsigned shifted = (bytes[i] & ((1U << bits) - 1)) << (first % 8);
+    packed[first / 8] |= shifted;
+    if (first % 8 + bits > 8) packed[first / 8 + 1] |= shifted >> 8;
+  }
   return packed;
 }
 
 std::string UnpackBits(std::string_view packed, size_t count, size_t bits) {
   std::string bytes(count, 0);
-  for (size_t i = 0; i < count; ++i) bytes[i] = (packed[i * bits / 8] >> (i * bits % 8)) & ((1 << bits) - 1);
+  for (size_t i = 0; i < count; ++i) {
+    const size_t first = i * bits;
+    unsigned word = static_cast<uint8_t>(packed[first / 8]);
+    if (first % 8 + bits > 8) word |= static_cast<uint8_t>(packed[first / 8 + 1]) << 8;
+    bytes[i] = (word >> (first % 8)) & ((1U << bits) - 1);
+  }
   return bytes;
 }
 

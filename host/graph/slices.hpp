@@ -18,7 +18,7 @@ std::vector<Tensor> TensorsIn(const Tensor& value);
 
 Tensor ZerosLike(const Tensor& tensor);
 
-// The elements of a 4- or 2-bit type with a byte for each, and back.
+// The elements of a type that is narrower than a byte, with a byte for each, and back.
 std::string UnpackBits(std::string_view packed, size_t count, size_t bits);
 std::string PackBits(std::string_view bytes, size_t bits);
 

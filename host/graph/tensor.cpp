@@ -25,8 +25,8 @@ size_t CountPositive(Dims dims) {
 }
 
 size_t CheckTensorBytes(DataType type, Dims dims, size_t count) {
-  // A string takes at least its offset.
-  const size_t size = DenseByteSize(type == DataType::kString ? DataType::kUint64 : type, count);
+  // A string or a map takes at least its offset.
+  const size_t size = DenseByteSize(type == DataType::kString || IsMap(type) ? DataType::kUint64 : type, count);
   if (size > kMaxTensorBytes) {
     Reject(type, dims, " needs ", size, " bytes; the limit for a tensor is ", kMaxTensorBytes >> 30, " GiB");
   }
@@ -36,6 +36,13 @@ size_t CheckTensorBytes(DataType type, Dims dims, size_t count) {
 void ValidateBytes(DataType type, Dims dims, std::string_view bytes) {
   if (type == DataType::kString) {
     UnpackStrings(bytes, CheckedElementCount(dims));
+  } else if (IsMap(type)) {
+    if (dims.size() > 1) Reject("maps have shape ", dims, "; wanted rank 0 for one map, or rank 1 for a sequence");
+    for (const MapItem& map : UnpackMaps(bytes, CheckedElementCount(dims))) {
+      const Shape entries{static_cast<int64_t>(map.size)};
+      ValidateBytes(KeyTypeOf(type), entries, map.keys);
+      ValidateBytes(ValueTypeOf(type), entries, map.values);
+    }
   } else if (const size_t wanted = CheckedByteSize(type, dims); bytes.size() != wanted) {
     Reject("the data has ", bytes.size(), " bytes; ", type, dims, " needs ", wanted);
   }
@@ -50,6 +57,8 @@ bool ValueType::has_static_shape() const {
 std::string ToString(const ValueType& type) {
   const char* optional = (type.kind & MORTISE_VALUE_OPTIONAL) != 0 ? "optional " : "";
   if ((type.kind & MORTISE_VALUE_SEQUENCE) != 0) return StrCat(optional, "sequence of ", type.data_type);
+  if (IsMap(type.data_type))
+    return StrCat(optional, type.shape && !type.shape->empty() ? "sequence of " : "", type.data_type);
   return StrCat(optional, type.data_type, type.shape ? mortise::ToString(*type.shape) : "");
 }
 
@@ -106,6 +115,7 @@ Tensor Tensor::Clone() const {
 void Tensor::Validate() const {
   if (is_empty_optional()) return;
   if ((type.kind & MORTISE_VALUE_SEQUENCE) == 0) return ValidateBytes(data_type(), shape(), bytes());
+  if (IsMap(data_type())) Reject("a sequence of maps has rank 1, and not the flag of a sequence");
   if (shape().size() != 1) Reject("a sequence has shape ", shape(), "; wanted its length alone");
   for (const SequenceItem& item : UnpackSequence(bytes(), CheckedElementCount(shape()))) {
     ValidateBytes(data_type(), item.dims, item.bytes);

@@ -45,10 +45,13 @@ class Importer {
     for (auto& sparse : *proto.mutable_sparse_initializer()) DefineConstant(sparse.values().name(), sparse, scope);
     Graph graph;
     for (const onnx::ValueInfoProto& input : proto.input()) {
-      // Older files list their weights among the inputs too.
+      // An initializer of the same name is its default. It is a constant, unless a user asks to feed it.
       const auto known = scope.names.find(input.name());
-      if (known != scope.names.end() && model_[known->second].constant) continue;
-      graph.inputs.push_back(Define(input.name(), scope));
+      if (known == scope.names.end() || !model_[known->second].constant) {
+        graph.inputs.push_back(Define(input.name(), scope));
+      } else if (scope.outer == nullptr) {
+        model_.default_inputs.push_back(known->second);
+      }
       Declare(input, scope);
     }
     graph.nodes = ImportNodes(*proto.mutable_node(), scope, {}, depth);
@@ -98,8 +101,16 @@ class Importer {
   template <class Proto>
   void DefineConstant(const std::string& name, Proto& proto, Scope& scope) {
     if (name.empty()) Reject("an initializer has no name");
-    WithContext([&] { return StrCat("initializer '", name, "'"); },
-                [&] { SetConstant(Define(name, scope), TakeTensor(proto, source_)); });
+    const auto define = [&] {
+      Tensor tensor = TakeTensor(proto, source_);
+      const auto earlier = scope.names.find(name);
+      if (earlier == scope.names.end()) return SetConstant(Define(name, scope), std::move(tensor));
+      // Tools that merge graphs list a shared weight twice. The standard forbids that, but its meaning is plain.
+      const Tensor& first = *model_[earlier->second].constant;
+      if (first.type != tensor.type || first.bytes() != tensor.bytes())
+        Reject("it is defined twice, with different values");
+    };
+    WithContext([&] { return StrCat("initializer '", name, "'"); }, define);
   }
 
   void SetConstant(ValueId id, Tensor tensor) {

@@ -9,6 +9,7 @@
 namespace mortise::host {
 
 inline constexpr int kNewestOpset = 29;
+inline constexpr int kNewestMlOpset = 5;
 
 // A standard operator as `opset` defines it, with int, float and string attributes.
 std::shared_ptr<const Operator> MakeOnnxOperator(const std::string& type, int opset,

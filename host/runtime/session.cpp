@@ -1,6 +1,7 @@
 #include "runtime/session.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "runtime/output_bounds.hpp"
 
@@ -39,6 +40,38 @@ std::unique_ptr<Session> Session::With(Settings settings, std::shared_ptr<Counte
   return other;
 }
 
+std::unique_ptr<Session> Session::Feeding(const std::vector<std::string>& names) const {
+  ModelDesc fed = desc_;
+  for (const std::string& name : names) {
+    const auto port = std::ranges::find(fed.default_inputs, name, &Port::name);
+    if (port == fed.default_inputs.end()) Reject("the model has no input '", name, "' with a default");
+    if (const char* obstacle = source_->obstacle()) {
+      Reject("input '", name, "' is compiled in with its default. To be fed, the model must be compiled again, but ",
+             obstacle);
+    }
+    fed.inputs.push_back(*port);
+    fed.default_inputs.erase(port);
+  }
+  const std::vector<Port> added(fed.inputs.begin() + std::ssize(desc_.inputs), fed.inputs.end());
+  Model model = source_->Load();
+  for (Port& input : fed.inputs | std::views::drop(desc_.inputs.size())) {
+    input.default_value = TurnIntoInput(input, model);
+    // A gear fixes every shape.
+    for (Gear& gear : fed.gears) gear.inputs.push_back(input.default_value->type);
+  }
+  for (Gear& gear : fed.gears) gear.outputs.clear();
+
+  const auto load = [source = source_, added] {
+    Model loaded = source->Load();
+    for (const Port& input : added) TurnIntoInput(input, loaded);
+    return loaded;
+  };
+  std::unique_ptr<Session> other(new Session(registry_, std::make_shared<ModelSource>(load), counters_));
+  other->desc_ = std::move(fed);
+  other->Compile(std::move(model), settings(), Recording::kOff);
+  return other;
+}
+
 void Session::CompileSource(const std::function<void(ModelDesc&)>& shape, Settings settings, Recording recording) {
   CheckSettings(*registry_, settings);
   Model model = [&] {
@@ -46,7 +79,12 @@ void Session::CompileSource(const std::function<void(ModelDesc&)>& shape, Settin
     return source_->Load();
   }();
   desc_.inputs = PortsOf(model, model.graph.inputs);
+  desc_.default_inputs = DefaultInputsOf(model);
   shape(desc_);
+  Compile(std::move(model), std::move(settings), recording);
+}
+
+void Session::Compile(Model model, Settings settings, Recording recording) {
   compiler_.emplace(registry_, source_, desc_, std::move(settings), *counters_, recording).CompileAll(std::move(model));
   ProveOutputBounds();
 }

@@ -26,6 +26,8 @@ class Session {
 
   // Another session of the same model, inputs and gears.
   std::unique_ptr<Session> With(Settings settings, std::shared_ptr<Counters> counters = nullptr) const;
+  // Another session, in which these default inputs follow the other inputs. It adds to this one's counters.
+  std::unique_ptr<Session> Feeding(const std::vector<std::string>& names) const;
   // The model as its file has it.
   Model LoadSource() const { return source_->Load(); }
 
@@ -55,6 +57,7 @@ class Session {
           std::shared_ptr<Counters> counters);
 
   void CompileSource(const std::function<void(ModelDesc&)>& shape, Settings settings, Recording recording);
+  void Compile(Model model, Settings settings, Recording recording);
   void ProveOutputBounds();
   void RunOrFallBack(size_t gear, std::span<const Tensor* const> inputs, std::span<Tensor* const> outputs,
                      RunControl control);

@@ -5,9 +5,11 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <ranges>
 #include <span>
 
 #include "base/error.hpp"
+#include "graph/maps.hpp"
 #include "graph/slices.hpp"
 #include "mortise/bytes.hpp"
 #include "mortise/float16.hpp"
@@ -84,6 +86,20 @@ Shape Coordinates(size_t position, const Shape& shape) {
   return index;
 }
 
+bool HoldsMaps(const Tensor& tensor) { return IsMap(tensor.data_type()) && !tensor.is_empty_optional(); }
+
+// The values of two sequences of maps, matched by key. Nothing if their keys differ.
+std::optional<std::pair<Tensor, Tensor>> MatchByKey(const Tensor& got, const Tensor& wanted) {
+  const auto sizes = [](const Tensor& maps) {
+    return UnpackMaps(maps.bytes(), maps.size()) | std::views::transform(&MapItem::size);
+  };
+  if (got.type != wanted.type || !std::ranges::equal(sizes(got), sizes(wanted))) return std::nullopt;
+  const Map a = SortedEntriesOf(got);
+  const Map b = SortedEntriesOf(wanted);
+  if (a.keys.bytes() != b.keys.bytes()) return std::nullopt;
+  return std::pair(a.values, b.values);
+}
+
 }  // namespace
 
 Tensor TensorOfNumbers(DataType type, Shape shape, const std::vector<double>& numbers) {
@@ -119,7 +135,10 @@ bool AreOneStepApart(const Tensor& a, const Tensor& b) {
   return a.type == b.type && std::ranges::equal(NumbersOf<double>(a), NumbersOf<double>(b), is_near);
 }
 
-double LargestMagnitude(const Tensor& tensor) { return tensor.type.is_plannable() ? LargestOf(DoublesOf(tensor)) : 0; }
+double LargestMagnitude(const Tensor& tensor) {
+  if (HoldsMaps(tensor)) return LargestMagnitude(SortedEntriesOf(tensor).values);
+  return tensor.type.is_plannable() ? LargestOf(DoublesOf(tensor)) : 0;
+}
 
 Summary Summarize(const Tensor& tensor) {
   constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
@@ -146,6 +165,10 @@ void Deviation::TakeWorst(const Deviation& other) {
 Deviation Measure(const Tensor& got, const Tensor& wanted) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   constexpr Deviation kUnrelated{kInfinity, kInfinity, 0};
+  if (HoldsMaps(got)) {
+    const auto values = MatchByKey(got, wanted);
+    return values ? Measure(values->first, values->second) : kUnrelated;
+  }
   if (!got.type.is_plannable() || !wanted.type.is_plannable())
     return got.bytes() == wanted.bytes() ? Deviation() : kUnrelated;
   const std::vector<double> a = DoublesOf(got);
@@ -167,6 +190,10 @@ Deviation Measure(const Tensor& got, const Tensor& wanted) {
 }
 
 Comparison Compare(const Tensor& got, const Tensor& wanted, Tolerance tolerance) {
+  if (HoldsMaps(got) && got.data_type() == wanted.data_type()) {
+    const auto values = MatchByKey(got, wanted);
+    return values ? Compare(values->first, values->second, tolerance) : Comparison{1, 1, "the maps have other keys"};
+  }
   if (got.type != wanted.type) return {1, 1, StrCat("it is ", ToString(got.type), "; wanted ", ToString(wanted.type))};
   if (!got.type.is_plannable())
     return got.bytes() == wanted.bytes() ? Comparison{1, 0} : Comparison{1, 1, "the contents differ"};

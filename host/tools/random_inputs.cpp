@@ -78,6 +78,11 @@ void FillRandomInputs(std::span<const Port> inputs, uint64_t seed, std::span<Ten
       tensors[i] = Tensor::EmptyOptional(input.type);
       continue;
     }
+    if (input.default_value) {
+      tensors[i] = *input.default_value;
+      continue;
+    }
+    if (IsMap(input.type.data_type)) Reject("cannot make up input '", input.name, "', which is a map; give a file");
     if (input.type.kind != 0 || !input.type.shape) {
       Reject("cannot make up input '", input.name, "': the model says only ", ToString(input),
              "; give a file or a shape");

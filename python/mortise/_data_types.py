@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import itertools
 from typing import Any
 
 import numpy as np
@@ -36,12 +37,17 @@ _NAMES = {
     24: ("float8_e8m0fnu", "float8e8m0"),
     25: ("uint2", "uint2"),
     26: ("int2", "int2"),
+    27: ("float6_e2m3fn", "float6e2m3"),
+    28: ("float6_e3m2fn", "float6e3m2"),
 }
 _FIRST_NOT_IN_NUMPY = 16
 _NUMBERS = {names[0]: number for number, names in _NAMES.items()}
 
 # NumPy gives each of these elements a byte, and ONNX packs them.
-PACKED_BITS = {21: 4, 22: 4, 23: 4, 25: 2, 26: 2}
+PACKED_BITS = {21: 4, 22: 4, 23: 4, 25: 2, 26: 2, 27: 6, 28: 6}
+
+# Mortise's numbers for maps, with those of their keys and values.
+MAPS = dict(enumerate(itertools.product((7, STRING), (1, 11, 7, STRING)), start=256))
 
 
 @functools.cache

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ._data_types import dtype_of
+from ._data_types import MAPS, dtype_of
 from ._values import OPTIONAL, SEQUENCE
 
 
@@ -15,7 +15,7 @@ class Port:
 
     name: str
     dtype: np.dtype[Any] | None
-    """None if it is not known before a run. Strings are `object`."""
+    """None if it is not known before a run. Strings are `object`. For a map, that of its values."""
     shape: tuple[int | str | None, ...] | None
     """As stored. An open dimension is its name, or None. None if even the rank is open."""
     shape_range: tuple[tuple[int, int | None], ...] | None
@@ -27,6 +27,8 @@ class Port:
     """What a tensor in a format such as NC1HWC0 stands for."""
     is_sequence: bool
     is_optional: bool
+    key_dtype: np.dtype[Any] | None = None
+    """None unless it is a map, which is given and returned as a dict, or a sequence of maps."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +41,8 @@ class ModelDesc:
     gears: tuple[tuple[int, ...], ...]
     shape_order: tuple[str, ...]
     """The inputs, in the order in which a gear fills them."""
+    default_inputs: tuple[Port, ...] = ()
+    """Further inputs, to which the file gives defaults. They can be fed by name."""
 
 
 def _known(size: int) -> int | None:
@@ -48,9 +52,11 @@ def _known(size: int) -> int | None:
 def _port(fields: dict[str, Any]) -> Port:
     dims, bounds, origin = fields["dims"], fields["ranges"], fields["origin_dims"]
     names = dict(enumerate(fields["dim_names"]))
+    key_type, data_type = MAPS.get(fields["data_type"], (0, fields["data_type"]))
     return Port(
         name=fields["name"],
-        dtype=dtype_of(fields["data_type"]) if fields["data_type"] else None,
+        dtype=dtype_of(data_type) if data_type else None,
+        key_dtype=dtype_of(key_type) if key_type else None,
         shape=None
         if dims is None
         else tuple(size if size >= 0 else names.get(i) or None for i, size in enumerate(dims)),
@@ -59,7 +65,7 @@ def _port(fields: dict[str, Any]) -> Port:
         storage_format=fields["storage_format"],
         origin_format=fields["origin_format"],
         origin_shape=None if origin is None else tuple(map(_known, origin)),
-        is_sequence=bool(fields["flags"] & SEQUENCE),
+        is_sequence=bool(fields["flags"] & SEQUENCE or (key_type and dims)),
         is_optional=bool(fields["flags"] & OPTIONAL),
     )
 
@@ -68,6 +74,7 @@ def model_desc(fields: dict[str, Any]) -> ModelDesc:
     return ModelDesc(
         inputs=tuple(map(_port, fields["inputs"])),
         outputs=tuple(map(_port, fields["outputs"])),
+        default_inputs=tuple(map(_port, fields["default_inputs"])),
         dynamic_type=(None, "batch_size", "image_size", "dims")[fields["dynamic_type"]],
         gears=tuple(map(tuple, fields["gears"])),
         shape_order=tuple(fields["shape_order"]),

@@ -15,6 +15,7 @@ class SessionOptions:
 
 class Session:
     def run(self, inputs: list[Any], time_limit_seconds: float, /) -> list[Any]: ...
+    def feeding(self, names: list[bytes], /) -> Session: ...
     def compare(
         self,
         samples: Iterable[list[Any]],

@@ -78,6 +78,7 @@ class NodeArg:
 
 def _node_arg(port: Port) -> NodeArg:
     kind = f"tensor({onnx_name_of(port.dtype)})"
+    kind = kind if port.key_dtype is None else f"map({onnx_name_of(port.key_dtype)},{kind})"
     kind = f"seq({kind})" if port.is_sequence else kind
     shape = [] if port.is_sequence else list(port.shape or ())
     return NodeArg(port.name, f"optional({kind})" if port.is_optional else kind, shape)
@@ -168,6 +169,9 @@ class InferenceSession:
 
     def get_outputs(self) -> list[NodeArg]:
         return [_node_arg(port) for port in self.session.outputs]
+
+    def get_overridable_initializers(self) -> list[NodeArg]:
+        return [_node_arg(port) for port in self.session.desc.default_inputs]
 
     def get_providers(self) -> list[str]:
         return list(self._providers)

@@ -21,7 +21,7 @@ Inputs: TypeAlias = Mapping[str, Any] | Sequence[Any]
 Report: TypeAlias = dict[str, Any]
 
 # What opening sets. A pickle keeps any other attribute, such as a subclass's.
-_OPENED = ("_model", "_options", "_host", "_native", "_desc", "_input_names", "_output_names")
+_OPENED = ("_model", "_options", "_host", "_native", "_desc", "_input_names", "_output_names", "_feeding")
 
 
 def _path_or_bytes(model: Model) -> str | bytes:
@@ -62,6 +62,8 @@ class Session:
         self._desc = model_desc(self._native.desc())
         self._input_names = [port.name for port in self._desc.inputs]
         self._output_names = [port.name for port in self._desc.outputs]
+        # The session that takes every default input that has been fed so far, and the names of those.
+        self._feeding: tuple[NativeSession, list[str]] = (self._native, [])
 
     def __getstate__(self) -> dict[str, Any]:
         added = {name: value for name, value in vars(self).items() if name not in _OPENED}
@@ -90,35 +92,53 @@ class Session:
     def run(self, inputs: Inputs, *, time_limit: float | None = None) -> dict[str, Any]:
         """Returns every output by name, in the model's order. `inputs` go by name or by position.
 
+        An input that has a default goes by name only. The first run that feeds it compiles the model a second time.
+
         Dense NumPy arrays and DLPack tensors are read where they lie, so leave them unchanged until this returns.
         """
         outputs = self._run(inputs, 0.0 if time_limit is None else seconds(time_limit))
         return dict(zip(self._output_names, outputs))  # noqa: B905 - any keyword makes zip() much slower.
 
     def _run(self, inputs: Inputs, time_limit: float = 0.0) -> list[Any]:
-        return self._native.run(self._in_order(inputs), time_limit)
-
-    def _in_order(self, inputs: Inputs, may_omit: bool = False) -> list[Any]:
         names = self._input_names
         if type(inputs) is dict and len(inputs) == len(names):
             try:
-                return [inputs[name] for name in names]
+                ordered = [inputs[name] for name in names]
             except KeyError:
                 pass
+            else:
+                return self._native.run(ordered, time_limit)
+        native, default_names = self._session_for([inputs])
+        return native.run(self._in_order(inputs, default_names), time_limit)
+
+    def _session_for(self, samples: Sequence[Inputs]) -> tuple[NativeSession, list[str]]:
+        """Defaults are compiled in as constants, so it takes a second session to feed them."""
+        given = {name for sample in samples if isinstance(sample, Mapping) for name in sample}
+        fed = [port.name for port in self._desc.default_inputs if port.name in given]
+        if not fed:
+            return self._native, []
+        native, known = self._feeding
+        if new := [name for name in fed if name not in known]:
+            native, known = native.feeding([name.encode(errors="surrogateescape") for name in new]), known + new
+            self._feeding = native, known
+        return native, known
+
+    def _in_order(self, inputs: Inputs, default_names: list[str], may_omit: bool = False) -> list[Any]:
+        names = self._input_names
         if isinstance(inputs, list | tuple):
             if len(inputs) != len(names):
                 raise InvalidArgumentError(f"{len(inputs)} inputs were given; the model has {_quoted(names)}")
-            return list(inputs)
+            return [*inputs, *[None] * len(default_names)]
         if not isinstance(inputs, Mapping):
             raise TypeError(
                 f"the inputs are of type {type(inputs).__name__}; wanted a dict or list of {_quoted(names)}"
             )
-        if unknown := [name for name in inputs if name not in names]:
+        if unknown := [name for name in inputs if name not in names and name not in default_names]:
             raise InvalidArgumentError(f"the model has no input {_quoted(unknown)}; it has {_quoted(names)}")
         missing = [port.name for port in self.inputs if port.name not in inputs and not port.is_optional]
         if missing and not may_omit:
             raise InvalidArgumentError(f"input {_quoted(missing)} is not given")
-        return [inputs.get(name) for name in names]
+        return [inputs.get(name) for name in names + default_names]
 
     def explain(self) -> Report:
         """Where each node goes and why not elsewhere, as `mortise explain --json` prints it."""
@@ -150,9 +170,8 @@ class Session:
         """
         if top_k < 1:
             raise InvalidArgumentError(f"top_k is {top_k}; wanted 1 or more")
-        ordered = [self._in_order(sample, may_omit=True) for sample in samples or [{}]]
+        native, default_names = self._session_for(samples)
+        ordered = [self._in_order(sample, default_names, may_omit=True) for sample in samples or [{}]]
         return _report(
-            self._native.compare(
-                ordered, store or "", against or "", reference or "", rtol, atol, top_k, failure_dir or ""
-            )
+            native.compare(ordered, store or "", against or "", reference or "", rtol, atol, top_k, failure_dir or "")
         )

@@ -3,13 +3,13 @@
 import itertools
 import math
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._data_types import PACKED_BITS, STRING, dtype_of, number_of
+from ._data_types import MAPS, PACKED_BITS, STRING, dtype_of, number_of
 from ._dlpack import from_dlpack
 from ._errors import InvalidArgumentError
 
@@ -113,13 +113,40 @@ def _pack_sequence(values: object, data_type: int) -> Packed:
     return Packed(data_type, SEQUENCE, [len(items)], _join(items))
 
 
+def _pack_map(entries: object, data_type: int) -> bytes:
+    if not isinstance(entries, Mapping):
+        raise ValueError(f"it is of type {type(entries).__name__}; wanted a dict for each map")
+    record = struct.pack("Q", len(entries))
+    for role, column, number in zip(("keys", "values"), (entries, entries.values()), MAPS[data_type], strict=True):
+        try:
+            array = to_array(list(column), dtype_of(number))
+            if array.ndim != 1:
+                raise ValueError("they are not all scalars")
+            data = pack(array).data.tobytes()
+        except ValueError as error:
+            raise ValueError(f"the {role} of the map: {error}") from error
+        record += struct.pack("Q", len(data)) + data + bytes(-len(data) % 8)
+    return record
+
+
+def _pack_maps(value: object, data_type: int) -> Packed:
+    if isinstance(value, list | tuple):
+        return Packed(data_type, 0, [len(value)], _join([_pack_map(entries, data_type) for entries in value]))
+    return Packed(data_type, 0, [], _join([_pack_map(value, data_type)]))
+
+
 def pack_input(value: object, name: str, data_type: int, flags: int) -> Packed:
     try:
         if value is None and flags & OPTIONAL:
             return Packed(data_type, flags | EMPTY, [], np.empty(0, np.uint8))
         if value is None:
             raise ValueError("it is None, and the model does not declare it optional")
-        packed = _pack_sequence(value, data_type) if flags & SEQUENCE else pack(to_array(value, dtype_of(data_type)))
+        if data_type in MAPS:
+            packed = _pack_maps(value, data_type)
+        elif flags & SEQUENCE:
+            packed = _pack_sequence(value, data_type)
+        else:
+            packed = pack(to_array(value, dtype_of(data_type)))
     except (ValueError, TypeError, OverflowError, BufferError, RuntimeError) as error:
         raise InvalidArgumentError(f"input '{name}': {error}") from error
     return packed._replace(flags=flags)

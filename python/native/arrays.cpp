@@ -9,6 +9,8 @@
 #include <array>
 #include <span>
 
+#include "maps.hpp"
+
 namespace mortise::python {
 namespace {
 
@@ -97,6 +99,8 @@ nb::object Tensors::Take(size_t position) {
   if (type.flags == 0 && shared != kSharedTypes.end()) {
     return WithOwner(StealOrThrow(PyArray_SimpleNewFromData(type.rank, type.dims, shared->numpy, data)), owner);
   }
+  if ((type.flags & MORTISE_VALUE_EMPTY) == 0 && IsMap(static_cast<DataType>(type.data_type)))
+    return MapsToPython(tensor);
   const auto byte_size = static_cast<npy_intp>(MortiseTensorByteSize(tensor));
   const nb::object bytes = WithOwner(StealOrThrow(PyArray_SimpleNewFromData(1, &byte_size, NPY_UINT8, data)), owner);
   return Converter("unpack")(type.data_type, type.flags, Shape(type.dims, type.dims + std::max(type.rank, 0)), bytes);

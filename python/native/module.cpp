@@ -43,6 +43,14 @@ Session OpenBytes(const Host& host, const SessionOptions& options, const nb::byt
   return MakeWithoutGil([&] { return Session::FromMemory(host, bytes, options); });
 }
 
+// The names are bytes, since those in a model need not be UTF-8.
+Session OpenFeeding(const Session& session, const std::vector<nb::bytes>& encoded_names) {
+  std::vector<std::string> names;
+  names.reserve(encoded_names.size());
+  for (const nb::bytes& name : encoded_names) names.emplace_back(name.c_str(), name.size());
+  return MakeWithoutGil([&] { return session.Feeding(names); });
+}
+
 void CompileFile(const Host& host, const SessionOptions& options, const Path& model, const Path& output) {
   WithoutGil([&] { Compile(host, model, output, options); });
 }
@@ -100,6 +108,7 @@ void Bind(nb::module_& module) {
   nb::class_<SessionOptions>(module, "SessionOptions").def("__init__", MakeSessionOptions);
   nb::class_<Session>(module, "Session")
       .def("run", RunSession)
+      .def("feeding", OpenFeeding)
       .def("compare", CompareToPython, "samples"_a, "store"_a, "against"_a, "reference"_a, "rtol"_a.none(),
            "atol"_a.none(), "top_k"_a, "failure_dir"_a)
       .def("desc", [](const Session& session) { return DescToPython(*MortiseSessionDesc(session.get())); })

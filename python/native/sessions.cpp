@@ -53,7 +53,10 @@ nb::list PortsToPython(std::span<const MortisePort* const> ports) {
 nb::list RunSession(const Session& session, const nb::list& inputs, double time_limit_seconds) {
   const MortiseModelDesc& desc = *MortiseSessionDesc(session.get());
   Tensors given(inputs.size());
-  for (size_t i = 0; i < given.size(); ++i) given.Borrow(i, inputs[i], &session.input(i));
+  for (size_t i = 0; i < given.size(); ++i) {
+    const MortisePort& port = session.input(i);
+    if (port.has_default == 0 || !inputs[i].is_none()) given.Borrow(i, inputs[i], &port);
+  }
   Tensors results(desc.output_count);
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = time_limit_seconds > 0 ? Clock::now() : Clock::time_point();
@@ -131,6 +134,7 @@ nb::dict DescToPython(const MortiseModelDesc& desc) {
   nb::dict fields;
   fields["inputs"] = PortsToPython({desc.inputs, desc.input_count});
   fields["outputs"] = PortsToPython({desc.outputs, desc.output_count});
+  fields["default_inputs"] = PortsToPython({desc.default_inputs, desc.default_input_count});
   fields["dynamic_type"] = desc.dynamic_type;
   nb::list gears;
   for (size_t i = 0; i < desc.gear_count; ++i) {

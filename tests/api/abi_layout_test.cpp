@@ -172,18 +172,19 @@ TEST_CASE("Every struct of the C API keeps its layout") {
                 &MortiseOptionInfo::heading, &MortiseOptionInfo::flag,
                 &MortiseOptionInfo::value_name) == Sizes{0, 8, 16, 20, 24, 32, 40, 48, 56});
 
-  CHECK(sizeof(MortisePort) == 88);
+  CHECK(sizeof(MortisePort) == 96);
   CHECK(Offsets(&MortisePort::struct_size, &MortisePort::name, &MortisePort::type, &MortisePort::dim_names,
                 &MortisePort::description, &MortisePort::ranges, &MortisePort::max_byte_size, &MortisePort::origin_type,
                 &MortisePort::origin_ranges, &MortisePort::origin_format, &MortisePort::storage_format,
-                &MortisePort::ge_data_type) == Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 76, 80});
+                &MortisePort::ge_data_type,
+                &MortisePort::has_default) == Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 76, 80, 88});
 
-  CHECK(sizeof(MortiseModelDesc) == 88);
+  CHECK(sizeof(MortiseModelDesc) == 104);
   CHECK(Offsets(&MortiseModelDesc::struct_size, &MortiseModelDesc::inputs, &MortiseModelDesc::input_count,
                 &MortiseModelDesc::outputs, &MortiseModelDesc::output_count, &MortiseModelDesc::dynamic_type,
                 &MortiseModelDesc::gears, &MortiseModelDesc::gear_count, &MortiseModelDesc::gear_size,
-                &MortiseModelDesc::shape_order,
-                &MortiseModelDesc::attrs) == Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80});
+                &MortiseModelDesc::shape_order, &MortiseModelDesc::attrs, &MortiseModelDesc::default_inputs,
+                &MortiseModelDesc::default_input_count) == Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96});
 
   CHECK(sizeof(MortiseRunOptions) == 24);
   CHECK(Offsets(&MortiseRunOptions::struct_size, &MortiseRunOptions::cancelled,

@@ -13,8 +13,13 @@ def through_identity(tmp_path, content, dtype, shape=None, suffix="npy"):
         onnx.TensorProto.STRING if np.dtype(dtype).kind in "US" else helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
     )
     ports = [[helper.make_tensor_value_info(name, element, shape)] for name in "xy"]
-    graph = helper.make_graph([helper.make_node("Identity", ["x"], ["y"])], "g", *ports)
-    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 25)]), tmp_path / "model.onnx")
+    # Identity does not take float6.
+    is_float6 = element in (onnx.TensorProto.FLOAT6E2M3, onnx.TensorProto.FLOAT6E3M2)
+    copy = (
+        helper.make_node("Cast", ["x"], ["y"], to=element) if is_float6 else helper.make_node("Identity", ["x"], ["y"])
+    )
+    graph = helper.make_graph([copy], "g", *ports)
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 28)]), tmp_path / "model.onnx")
     (tmp_path / f"x.{suffix}").write_bytes(content)
     done = mortise(
         "run", tmp_path / "model.onnx", "--input", f"x={tmp_path}/x.{suffix}", "--output-dir", tmp_path, "--json"
@@ -56,7 +61,7 @@ def test_each_version(tmp_path, version):
 
 BEYOND_NUMPY = [
     *("bfloat16", "float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz", "float8_e8m0fnu"),
-    *("float4_e2m1fn", "int4", "uint4", "int2", "uint2"),
+    *("float6_e2m3fn", "float6_e3m2fn", "float4_e2m1fn", "int4", "uint4", "int2", "uint2"),
 ]
 
 

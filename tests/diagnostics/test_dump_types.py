@@ -44,13 +44,14 @@ def test_an_empty_tensor_is_not_absent(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["INT4", "UINT4", "FLOAT4E2M1", "INT2", "UINT2", "FLOAT8E4M3FNUZ", "FLOAT8E5M2FNUZ", "FLOAT8E8M0"]
+    "name",
+    ["INT4", "UINT4", "FLOAT4E2M1", "FLOAT6E2M3", "INT2", "UINT2", "FLOAT8E4M3FNUZ", "FLOAT8E5M2FNUZ", "FLOAT8E8M0"],
 )
 def test_narrow_types_come_back_as_they_were(name, tmp_path):
     number = getattr(TensorProto, name)
     x = NUMBERS + 1 if name == "FLOAT8E8M0" else NUMBERS
     graph = f"g (float[3,3] x) => (float[3,3] y) {{ [narrow] n = Cast<to={number}>(x) y = Cast<to=1>(n) }}"
-    (file,) = dump_run(tmp_path, parse_model(graph, opset=25), x=x).rglob("Cast.narrow.*")
+    (file,) = dump_run(tmp_path, parse_model(graph, opset=28), x=x).rglob("Cast.narrow.*")
     tensor = converted(file, tmp_path)[1]
     assert (tensor["data_type"], tensor["shape"], tensor["max"]) == (name.lower(), [3, 3], x.max())
     assert np.load(tensor["saved"]).tobytes() == x.astype(helper.tensor_dtype_to_np_dtype(number)).tobytes()

@@ -93,3 +93,31 @@ def test_a_sparse_initializer():
     indices = onnx.numpy_helper.from_array(np.int64([1, 3]))
     model.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(values, indices, [4]))
     assert run(model, {"x": WEIGHTS})[0].tolist() == [0, 11, 2, 33]
+
+
+def test_onnxruntimes_own_format_is_named(tmp_path):
+    (tmp_path / "model.ort").write_bytes(b"\x14\0\0\0ORTM" + bytes(64))
+    assert "ONNX Runtime's own .ort format" in run_file(tmp_path / "model.ort", tmp_path).stderr
+
+
+@pytest.mark.parametrize(("domain", "name", "version"), [("", "ONNX", 30), ("ai.onnx.ml", "ai.onnx.ml", 6)])
+def test_a_newer_opset_is_named(domain, name, version):
+    model = parse_model("g (float[4] x) => (float[4] y) { y = Relu(x) }", domains=["ai.onnx.ml"])
+    next(each for each in model.opset_import if each.domain == domain).version = version
+    result = try_run(model, {"x": WEIGHTS})
+    assert (result.status, f"it needs opset {version} of {name}," in result.stderr) == (3, True)
+
+
+def test_an_initializer_may_be_listed_twice_with_one_value():
+    model = parse_model("g (float[4] x) => (float[4] y) { y = Add(x, w) }", weights={"w": WEIGHTS})
+    model.graph.initializer.append(onnx.numpy_helper.from_array(WEIGHTS, "w"))
+    assert run(model, {"x": WEIGHTS})[0].tolist() == (2 * WEIGHTS).tolist()
+    model.graph.initializer.append(onnx.numpy_helper.from_array(-WEIGHTS, "w"))
+    assert "initializer 'w': it is defined twice, with different values" in try_run(model, {"x": WEIGHTS}).stderr
+
+
+def test_float6_with_one_element_in_each_typed_field():
+    model = parse_model("g () => (float[5] y) { y = Cast<to = 1>(w) }", opset=28)
+    codes = {"data_type": onnx.TensorProto.FLOAT6E2M3, "int32_data": [0, 8, 31, 63, 1]}
+    model.graph.initializer.append(onnx.TensorProto(name="w", dims=[5], **codes))
+    assert run(model, {})[0].tolist() == [0, 1, 7.5, -7.5, 0.125]

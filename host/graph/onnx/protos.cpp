@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "graph/onnx/external_data.hpp"
+#include "graph/slices.hpp"
 #include "mortise/bytes.hpp"
 
 namespace mortise::host {
@@ -36,6 +37,11 @@ std::string TypedBytes(const onnx::TensorProto& proto, const ValueType& type) {
     case DataType::kUint32:
     case DataType::kUint64:
       return LowBytes(proto.uint64_data(), DenseByteSize(type.data_type, 1));
+    case DataType::kFloat6E2M3:
+    case DataType::kFloat6E3M2:
+      if (static_cast<size_t>(proto.int32_data_size()) != CheckedElementCount(*type.shape))
+        Reject("it has ", proto.int32_data_size(), " elements, which do not fill shape ", *type.shape);
+      return PackBits(LowBytes(proto.int32_data(), 1), BitsOf(type.data_type));
     default:
       return LowBytes(proto.int32_data(), DenseByteSize(type.data_type, 1));
   }
@@ -126,6 +132,7 @@ onnx::TypeProto ToProto(const ValueType& type) {
 
 Tensor TakeTensor(onnx::TensorProto& proto, DataSource source) {
   const ValueType type{static_cast<DataType>(proto.data_type()), Shape(proto.dims().begin(), proto.dims().end())};
+  if (IsMap(type.data_type)) Reject("its data type is ", proto.data_type(), ", which is none of ONNX's");
   if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
     if (source == nullptr) Reject("its data is in another file, which only a model loaded from a path can have");
     return source->Read(proto, type);

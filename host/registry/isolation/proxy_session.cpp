@@ -12,9 +12,9 @@ std::vector<FlatNode> FlattenAll(Flattener& flattener, std::span<const MortiseNo
   return flat;
 }
 
-// Strings, sequences and optionals have no size to plan by, so they travel with each launch.
+// Strings, maps, sequences and optionals have no size to plan by, so they travel with each launch.
 bool CanBeShared(const MortiseValue* value) {
-  return value != nullptr && value->data_type != MORTISE_STRING &&
+  return value != nullptr && BitsOf(static_cast<DataType>(value->data_type)) > 0 &&
          (value->flags & (MORTISE_VALUE_SEQUENCE | MORTISE_VALUE_OPTIONAL)) == 0;
 }
 

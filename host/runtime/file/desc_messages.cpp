@@ -97,6 +97,7 @@ OperatorFact FromMessage(const proto::FactDef& message) {
 void SaveDesc(const ModelDesc& desc, proto::ModelFile& message) {
   SaveAll(desc.inputs, message.mutable_inputs());
   SaveAll(desc.outputs, message.mutable_outputs());
+  SaveAll(desc.default_inputs, message.mutable_default_inputs());
   proto::GearsDef& gears = *message.mutable_gears();
   gears.set_dynamic_type(static_cast<int32_t>(desc.dynamic_type));
   gears.mutable_shape_order()->Assign(desc.shape_order.begin(), desc.shape_order.end());
@@ -112,6 +113,7 @@ ModelDesc RestoreDesc(const proto::ModelFile& message) {
   ModelDesc desc{.dynamic_type = static_cast<DynamicType>(message.gears().dynamic_type())};
   RestoreAll(message.inputs(), desc.inputs);
   RestoreAll(message.outputs(), desc.outputs);
+  RestoreAll(message.default_inputs(), desc.default_inputs);
   desc.shape_order.assign(message.gears().shape_order().begin(), message.gears().shape_order().end());
   for (const proto::GearsDef::Gear& saved : message.gears().gears()) {
     Gear& gear = desc.gears.emplace_back(ShapeFrom(saved.choice()));

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <iostream>
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <sstream>
 
 #include "base/error.hpp"
@@ -42,6 +43,33 @@ std::string PreviewNumbers(const Tensor& tensor) {
   const auto [least, greatest] = std::ranges::minmax_element(elements, {}, [](T number) -> Wide { return number; });
   return StrCat(text, " (min ", FirstOf(std::array{*least}, print), ", max ", FirstOf(std::array{*greatest}, print),
                 " at ", greatest - elements.begin(), ")");
+}
+
+std::vector<std::string> ElementTexts(DataType type, std::string_view bytes, size_t count) {
+  std::vector<std::string> texts;
+  if (type == DataType::kString) {
+    for (const std::string_view string : UnpackStrings(bytes, count)) texts.push_back(StrCat("\"", string, "\""));
+  }
+  for (ByteReader reader(bytes); texts.size() < count;) {
+    const auto print = [&](std::ostream& out, int /*element*/) {
+      if (type == DataType::kInt64) out << reader.Get<int64_t>();
+      if (type != DataType::kInt64) out << (type == DataType::kFloat32 ? reader.Get<float>() : reader.Get<double>());
+    };
+    texts.push_back(FirstOf(std::array{0}, print));
+  }
+  return texts;
+}
+
+std::string PreviewMaps(const Tensor& tensor) {
+  const auto print_map = [&](std::ostream& out, const MapItem& map) {
+    const auto entries = std::views::zip(ElementTexts(KeyTypeOf(tensor.type()), map.keys, map.size),
+                                         ElementTexts(ValueTypeOf(tensor.type()), map.values, map.size));
+    const auto print_entry = [](std::ostream& text, const auto& entry) {
+      text << std::get<0>(entry) << ':' << std::get<1>(entry);
+    };
+    out << '{' << FirstOf(entries, print_entry) << '}';
+  };
+  return FirstOf(UnpackMaps(tensor.bytes(), tensor.size()), print_map);
 }
 
 }  // namespace
@@ -116,11 +144,14 @@ std::string EscapeMarkup(std::string_view text) {
 std::string TypeText(const Tensor& tensor) {
   if ((tensor.flags() & MORTISE_VALUE_EMPTY) != 0) return "empty optional";
   if ((tensor.flags() & MORTISE_VALUE_SEQUENCE) != 0) return StrCat("sequence of ", tensor.size(), " ", tensor.type());
+  if (IsMap(tensor.type()))
+    return StrCat(tensor.dims().empty() ? "" : StrCat("sequence of ", tensor.size(), " "), tensor.type());
   return StrCat(tensor.type(), tensor.dims());
 }
 
 std::string Preview(const Tensor& tensor) {
   if ((tensor.flags() & (MORTISE_VALUE_EMPTY | MORTISE_VALUE_SEQUENCE)) != 0) return "";
+  if (IsMap(tensor.type())) return PreviewMaps(tensor);
   switch (tensor.type()) {
     case DataType::kFloat32:
       return PreviewNumbers<float>(tensor);

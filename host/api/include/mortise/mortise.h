@@ -77,7 +77,8 @@ typedef struct MortiseType {
  * given as an output. With NULL, the tensor has uninitialised bytes of its own, and byte_size is ignored. */
 MORTISE_EXPORT MortiseStatus* MortiseTensorCreate(int32_t data_type, uint32_t flags, const int64_t* dims, size_t rank,
                                                   const void* data, size_t byte_size, MortiseTensor** tensor);
-/* The suffix gives the format: .npy, .pb or .bin. `expected` supplies what the file does not say, and may be NULL. */
+/* The suffix gives the format: .npy, .pb or .bin, or .json for maps. `expected` supplies what the file does not say,
+ * and may be NULL. */
 MORTISE_EXPORT MortiseStatus* MortiseTensorLoad(const char* path, const MortiseType* expected, MortiseTensor** tensor);
 /* Leaves either the whole new file or what was there before. */
 MORTISE_EXPORT MortiseStatus* MortiseTensorSave(const MortiseTensor* tensor, const char* path);
@@ -159,6 +160,8 @@ typedef struct MortisePort {
   int32_t storage_format;
   int32_t ge_data_type;
   int32_t reserved; /* Zero. */
+  /* Since 1.1. Nonzero for an input that a run may leave NULL, and that then has its default. */
+  int64_t has_default;
 } MortisePort;
 
 /* What a model's gears are. */
@@ -181,6 +184,9 @@ typedef struct MortiseModelDesc {
   size_t gear_size;
   const char* const* shape_order; /* The inputs in the order of input_shapes, in which gears fill them. */
   const char* const* attrs;       /* "GEAR,OUTPUT,DIM,..." for each output's shape; GEAR is -1 if it does not vary. */
+  /* Since 1.1. Inputs to which the file gives a default. They are not among `inputs`: see MortiseSessionFeeding. */
+  const MortisePort* const* default_inputs;
+  size_t default_input_count;
 } MortiseModelDesc;
 
 /* As in "NC1HWC0". */
@@ -203,6 +209,10 @@ MORTISE_EXPORT MortiseStatus* MortiseSessionCreate(const MortiseHost* host, cons
 MORTISE_EXPORT MortiseStatus* MortiseSessionCreateFromMemory(const MortiseHost* host, const void* model, size_t size,
                                                              const MortiseSessionOptions* options,
                                                              MortiseSession** session);
+/* Since 1.1. An input that has a default is compiled as a constant. This compiles the model again, into a session whose
+ * inputs are those of `session` and then these default inputs. The two share their statistics and their profile. */
+MORTISE_EXPORT MortiseStatus* MortiseSessionFeeding(const MortiseSession* session, const char* const* names,
+                                                    MortiseSession** feeding);
 MORTISE_EXPORT void MortiseSessionRelease(MortiseSession* session);
 
 /* It lives as long as the session, and is not released. */

@@ -260,8 +260,8 @@ class Session {
  public:
   // Takes over a handle that was made from this host.
   Session(const Host& host, MortiseSession* handle)
-      : handle_(handle, [host](MortiseSession* owned) { MortiseSessionRelease(owned); }) {}
-  Session(const Host& host, const std::string& model_path, const SessionOptions& options = {}) {
+      : host_(host), handle_(handle, [host](MortiseSession* owned) { MortiseSessionRelease(owned); }) {}
+  Session(const Host& host, const std::string& model_path, const SessionOptions& options = {}) : host_(host) {
     MortiseSession* handle = nullptr;
     detail::Check(MortiseSessionCreate(host.get(), model_path.c_str(), detail::PlainOptions(options).get(), &handle));
     *this = Session(host, handle);
@@ -273,11 +273,19 @@ class Session {
     return {host, handle};
   }
 
+  // A session that takes these default inputs too, after the others.
+  Session Feeding(const std::vector<std::string>& names) const {
+    MortiseSession* handle = nullptr;
+    detail::Check(MortiseSessionFeeding(get(), detail::CStrings(names).data(), &handle));
+    return {host_, handle};
+  }
+
   MortiseSession* get() const { return handle_.get(); }
   size_t input_count() const { return desc().input_count; }
   size_t output_count() const { return desc().output_count; }
   const MortisePort& input(size_t position) const { return At(desc().inputs, input_count(), position); }
   const MortisePort& output(size_t position) const { return At(desc().outputs, output_count(), position); }
+  Span<const MortisePort* const> default_inputs() const { return {desc().default_inputs, desc().default_input_count}; }
   size_t FindInput(const std::string& key) const { return Find(MortiseSessionFindInput, key); }
   size_t FindOutput(const std::string& key) const { return Find(MortiseSessionFindOutput, key); }
 
@@ -327,6 +335,7 @@ class Session {
     }
   }
 
+  Host host_;
   std::shared_ptr<MortiseSession> handle_;
 };
 
