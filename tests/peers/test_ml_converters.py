@@ -54,10 +54,12 @@ def assert_same_answers(model, feed, atol=1e-5):
                 np.testing.assert_array_equal(found, wanted, strict=True)
 
 
+def seeded(estimator):
+    return clone(estimator).set_params(**{name: 0 for name in estimator.get_params() if name.endswith("random_state")})
+
+
 def check_estimator(estimator, y=None, x=X, unseen=UNSEEN, **options):
-    estimator = clone(estimator)
-    estimator.set_params(**{name: 0 for name in estimator.get_params() if name.endswith("random_state")})
-    assert_same_answers(to_onnx(estimator.fit(x, y), x[:1], **options), {"X": unseen})
+    assert_same_answers(to_onnx(seeded(estimator).fit(x, y), x[:1], **options), {"X": unseen})
 
 
 def name_of(estimator):
@@ -163,8 +165,7 @@ def test_table_of_numbers_and_strings(final):
         (preprocessing.OrdinalEncoder(), [3]),
     )
     known = table(X, ["Oslo", "Lima", "Köln", "Pune"])
-    np.random.seed(0)  # noqa: NPY002 - what an estimator without a random_state draws from.
-    fitted = make_pipeline(columns, clone(final)).fit(np.hstack(list(known.values())), TARGETS["strings"])
+    fitted = make_pipeline(columns, seeded(final)).fit(np.hstack(list(known.values())), TARGETS["strings"])
     types = [
         ("numbers", FloatTensorType([None, 2])),
         *[(name, StringTensorType([None, 1])) for name in ("city", "size")],
