@@ -19,6 +19,7 @@ std::vector<Subscript> SubscriptsOf(const Call& call, const Sizes& begin) {
   if (!count) Throw(Code::kUnsupported, "it needs the length of begin to be fixed");
   if (count > kBitsOfMask) Reject("begin has ", *count, " entries; at most ", kBitsOfMask, " are allowed");
   std::vector<Subscript> subscripts;
+  subscripts.reserve(*count);
   for (int64_t i = 0; i < *count; ++i) {
     subscripts.push_back(HasBit(call, "ellipsis_mask", i)      ? Subscript::kEllipsis
                          : HasBit(call, "new_axis_mask", i)    ? Subscript::kNewAxis
