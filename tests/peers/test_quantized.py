@@ -4,7 +4,6 @@ ONNX Runtime folds scales together, so a value beside a tie may round the other 
 """
 
 import ml_dtypes
-import mortise
 import numpy as np
 import pytest
 from judged import assert_matches, assert_node_matches, by_mortise, by_onnxruntime, one_node, without_ranks
