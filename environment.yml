@@ -31,3 +31,4 @@ dependencies:
   - pip
   - pip:
       - onnx==1.24.0
+      - ml_dtypes==0.7.0  # ONNX makes its cases with it, and its casts out of range differ between releases.

@@ -104,6 +104,13 @@ def test_packed_elements_move(node, dtype):
     assert_same(node("Pad", x, np.int64([0, 1, 0, 1]), opset=25), np.pad(x.astype(int), [(0, 0), (1, 1)]).astype(dtype))
 
 
+def test_casts_beyond_the_range_of_int4(node):
+    """Integers wrap, as the standard says. For floats it says nothing, and its evaluator gives 0."""
+    floats = np.float32([-9, -8.5, 7.5, 8, np.inf, np.nan])
+    assert node("Cast", floats, to=TensorProto.INT4).astype(int).tolist() == [0, -8, 7, 0, 0, 0]
+    assert node("Cast", np.int32([-9, 8]), to=TensorProto.INT4).astype(int).tolist() == [7, -8]
+
+
 def test_nan_is_not_lost(node):
     x = np.float32([1, np.nan, 3])
     assert_same(node("Relu", x), x)

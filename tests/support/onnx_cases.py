@@ -15,8 +15,8 @@ from onnx.backend.test.loader import load_model_tests
 NEWEST_OPSET = 29
 # Their expected outputs come from NumPy's random generator, which the standard does not prescribe.
 RANDOM = re.compile(r"bernoulli|training_dropout(_default)?(_mask)?$")
-# ONNX's own evaluator fails the first kind. The second casts out of range, which is undefined.
-UNSOUND = re.compile(r"logsoftmax_small_log_probability.*_expanded|cast(like)?_FLOAT(16)?_to_U?INT[24]")
+# ONNX's own evaluator fails these.
+UNSOUND = re.compile(r"logsoftmax_small_log_probability.*_expanded")
 # It expects float16 to be rounded after each part, and two of its elements are then two steps from the exact ones.
 ROUNDED_AT_EACH_STEP = "test_attention_4d_causal_fp16_expanded"
 # Its expected output is wrong in the package. docs/onnx.md says how, and test_corners.py has the right answer.

@@ -77,6 +77,17 @@ void Widen(DataType type, const void* source, Wide* wide, int64_t count) {
   }
 }
 
+// For the types that C++ lacks. The standard leaves open what a float beyond the range of a 4- or 2-bit integer
+// becomes. Its evaluator and its cases make it 0.
+template <class Wide>
+uint8_t Encode(Wide value, DataType type, Narrowing narrowing) {
+  if (!IsInteger(type)) return EncodeMinifloat(type, static_cast<double>(value), narrowing);
+  if constexpr (std::is_floating_point_v<Wide>) {
+    if (Saturate(std::trunc(value), type) != std::trunc(value)) return 0;
+  }
+  return ConvertOne<uint8_t>(value);
+}
+
 template <class Wide>
 void Narrow(const Wide* wide, DataType type, void* target, int64_t count, Narrowing narrowing) {
   const bool done = DispatchStored(type, [&]<class Stored> {
@@ -85,10 +96,7 @@ void Narrow(const Wide* wide, DataType type, void* target, int64_t count, Narrow
   });
   if (done) return;
   std::array<uint8_t, kBlock> codes;
-  for (int64_t i = 0; i < count; ++i) {
-    codes[i] =
-        IsInteger(type) ? ConvertOne<uint8_t>(wide[i]) : EncodeMinifloat(type, static_cast<double>(wide[i]), narrowing);
-  }
+  for (int64_t i = 0; i < count; ++i) codes[i] = Encode(wide[i], type, narrowing);
   PackBits(codes.data(), BitsOf(type), count, target);
 }
 
