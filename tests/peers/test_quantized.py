@@ -53,6 +53,14 @@ def check(op_type, inputs, data=(0,), steps=1, atol=1e-6, **attributes):
     assert_matches(without_ranks(model), feed, steps=steps, atol=atol)
 
 
+def test_products_are_requantized_to_the_same_step(rng):
+    """The factor is near 0.1, so every tenth sum lies beside a tie, and the precision of the scales decides it."""
+    small = [rng.integers(0, 8, shape).astype(np.uint8) for shape in [(1, 16, 9, 9), (9, 16, 1, 1), (33, 16), (16, 33)]]
+    for op_type, (a, b) in [("QLinearConv", small[:2]), ("QLinearMatMul", small[2:])]:
+        inputs = [a, f32(0.3), np.uint8(0), b, f32(0.7), np.uint8(0), f32(2.1), np.uint8(3)]
+        assert_matches(*one_node(op_type, inputs, domain="", constants=range(1, 8)))
+
+
 @pytest.mark.parametrize("dtype", BYTES)
 @pytest.mark.parametrize("op_type", ["QLinearAdd", "QLinearMul"])
 @pytest.mark.parametrize(

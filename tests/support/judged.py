@@ -40,7 +40,7 @@ def one_node(
 def by_onnxruntime(model, feed, optimize=False):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 4
-    # Without this, products of bytes saturate on processors that lack VNNI.
+    # Without this, products of bytes may saturate on processors that lack VNNI.
     options.add_session_config_entry("session.x64quantprecision", "1")
     if not optimize:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL

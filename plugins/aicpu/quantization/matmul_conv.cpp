@@ -1,4 +1,5 @@
 // MatMul and Conv of quantised tensors. They are summed in double, where sums of products of 8-bit integers are exact.
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <vector>
@@ -14,7 +15,7 @@ namespace {
 // An intermediate tensor in double, between the quantised inputs and the output.
 class Sums {
  public:
-  explicit Sums(const Ints& dims) : dims_(dims), values_(Product(dims)) {}
+  explicit Sums(const Ints& dims, double value = 0) : dims_(dims), values_(Product(dims), value) {}
   explicit Sums(Value quantized) : Sums(quantized.dims()) {
     Convert(quantized.type(), quantized.data(), DataType::kFloat64, data(), std::ssize(values_));
   }
@@ -70,13 +71,19 @@ Sums Convolve(const KernelContext& context, Value x, Value x_zero_point, Value w
   return sums;
 }
 
-// Both QLinear operators have their scales at inputs 1, 4 and 6, and the output's zero point at 7.
+// Both QLinear operators have their scales at inputs 1, 4 and 6, and the output's zero point at 7. The scales become
+// one float32 factor, as in ONNX Runtime and in integer kernels: a tie that falls the other way grows from layer to
+// layer.
 void Requantize(const KernelContext& context, Sums sums, int64_t first_axis, int64_t second_axis) {
   const ThreadPool pool = context.pool();
   const MutableValue y = context.Output(0, sums.dims());
-  sums.Apply(pool, context.Input(1), first_axis, std::multiplies());
-  sums.Apply(pool, context.Input(4), second_axis, std::multiplies());
-  sums.Apply(pool, context.Input(6), first_axis, std::divides());
+  const auto times = [](double a, double b) -> double { return static_cast<float>(a) * static_cast<float>(b); };
+  const auto over = [](double a, double b) -> double { return static_cast<float>(a) / static_cast<float>(b); };
+  Sums factors(sums.dims(), 1);
+  factors.Apply(pool, context.Input(1), first_axis, times);
+  factors.Apply(pool, context.Input(4), second_axis, times);
+  factors.Apply(pool, context.Input(6), first_axis, over);
+  std::transform(sums.data(), sums.data() + y.size(), factors.data(), sums.data(), times);
   sums.Apply(pool, context.Input(7), first_axis, [type = y.type()](double steps, double zero_point) {
     return Saturate((IsInteger(type) ? std::rint(steps) : steps) + zero_point, type);
   });
