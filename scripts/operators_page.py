@@ -38,7 +38,7 @@ OTHER_DOMAINS = """
 ## Other domains
 
 These have kernels, at the versions given. The operators that the host decomposes into standard ones have none, and
-[onnx.md](onnx.md#other-domains) lists them.
+[other-domains.md](other-domains.md) lists them.
 """
 
 
