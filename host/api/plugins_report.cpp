@@ -9,12 +9,11 @@ namespace {
 Json StoreJson(const Store& store) {
   Json ops = Json::array();
   for (const auto& [type, op] : store.ops()) {
-    ops.push_back(
-        {{"domain", op.domain},
-         {"type", type},
-         {"min_version", op.min_version},
-         {"max_version", op.max_version == std::numeric_limits<int32_t>::max() ? Json() : Json(op.max_version)},
-         {"cost", op.cost}});
+    ops.push_back({{"domain", op.domain},
+                   {"type", type},
+                   {"min_version", op.min_version},
+                   {"max_version", op.has_last_version() ? Json(op.max_version) : Json()},
+                   {"cost", op.cost}});
   }
   return {{"name", store.name()},
           {"version", store.version()},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/op_def.hpp"
 #include "registry/abi_node.hpp"
 
 namespace mortise::host {
@@ -14,6 +15,17 @@ std::string WhyNoTypes(const Model& model, StoreSession& store, const Node& node
   if (!HasKnownInputs(model, node) || std::ranges::none_of(node.outputs, is_unknown)) return "";
   const auto types = store.Infer(AbiNode(model, node).get());
   return types ? "" : StrCat(" (", types.error(), ")");
+}
+
+// A row with no last version promises nothing about versions that its author never saw.
+std::optional<std::string> WhyTooNew(const Model& model, const Store& store, const Node& node) {
+  if (node.op->def == nullptr || !node.op->def->new_form) return std::nullopt;
+  const NewForm& form = *node.op->def->new_form;
+  if (node.op->version < form.version || !form.is_used(model, node)) return std::nullopt;
+  const OpEntry* row = store.Find(*node.op);
+  if (row != nullptr && (row->has_last_version() || row->min_version >= form.version)) return std::nullopt;
+  return StrCat(form.description, " is new in version ", form.version, " of ", node.op->type,
+                ", and is offered only to a row whose versions start there or have an end");
 }
 
 }  // namespace
@@ -37,7 +49,7 @@ std::optional<std::string> WhyNotOffered(const Compilation& compilation, const S
       }
     }
   }
-  return std::nullopt;
+  return WhyTooNew(compilation.model, store, node);
 }
 
 std::optional<std::string> Ask(const Compilation& compilation, StoreId store, const Node& node) {

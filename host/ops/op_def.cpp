@@ -44,6 +44,11 @@ Def& Def::Work(WorkRule* rule) {
   return *this;
 }
 
+Def& Def::Gains(const NewForm& form) {
+  def_.new_form = form;
+  return *this;
+}
+
 Def& Def::Cases(const Recipe& recipe) {
   def_.recipes.push_back(recipe);
   return *this;

@@ -57,6 +57,14 @@ struct BodyRequest {
 // attribute that it does not implement.
 using Decomposer = Wires(const Operator& op, const Wires& inputs);
 
+// A form that a version added, and that a kernel written for the one before would take for what it knows. New data
+// types and attributes need none, since stores check those.
+struct NewForm {
+  int version;
+  std::string_view description;
+  bool (*is_used)(const Model& model, const Node& node);
+};
+
 // Only the name is required: libonnx supplies the schema, defaults, shape rule and function body of ONNX's operators.
 struct OpDef {
   std::string_view type;
@@ -70,6 +78,7 @@ struct OpDef {
   bounds::Rule* bounds_rule = nullptr;
   WorkRule* work_rule = nullptr;
   std::vector<Recipe> recipes;
+  std::optional<NewForm> new_form;
 };
 
 // Spells an OpDef, as in Def("Relu").Bounds(bounds::SameShape).Cases({{"| T[3,7]"}}).
@@ -90,6 +99,7 @@ class Def {
   Def& Bounds(bounds::Rule* rule);
   Def& Work(WorkRule* rule);
   Def& Cases(const Recipe& recipe);
+  Def& Gains(const NewForm& form);
 
   // These fill in the Signature.
   Def& Ports(std::string_view inputs, std::string_view outputs);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -35,6 +36,7 @@ struct OpEntry {
   int cost;
   bool foldable;
 
+  bool has_last_version() const { return max_version != std::numeric_limits<int32_t>::max(); }
   auto fields(this auto& self) {
     return std::tie(self.domain, self.type, self.min_version, self.max_version, self.cost, self.foldable);
   }

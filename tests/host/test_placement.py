@@ -37,6 +37,31 @@ def test_every_refusal_is_kept_in_the_order_asked():
     assert node["refusals"][0]["reason"] == "only float32 is implemented"
 
 
+@pytest.mark.parametrize(
+    ("node", "store"),
+    [
+        ("Gemm(matrix, matrix)", "open_ended"),
+        ("Gemm(stack, matrix)", "bounded"),
+        ("Gemm(any_rank, matrix)", "bounded"),
+        ("Mod<fmod = 1>(matrix, matrix)", "open_ended"),
+        ("Mod(wide, wide)", "open_ended"),
+        ("Mod(matrix, matrix)", "bounded"),
+        ("Mod(half, half)", "bounded"),
+        ("GatherND(matrix, wide)", "open_ended"),
+        ("GatherND(matrix, narrow)", "bounded"),
+        ('ScatterND<reduction = "add">(stack, wide, matrix)', "open_ended"),
+        ('ScatterND<reduction = "mean">(stack, wide, matrix)', "bounded"),
+        ('ScatterElements<reduction = "mean">(matrix, wide, matrix)', "bounded"),
+    ],
+)
+def test_a_new_form_goes_only_to_a_row_that_names_its_version(node, store):
+    inputs = "float[2, 2] matrix, float[2, 2, 2] stack, float[] any_rank, int64[2, 2] wide, int32[2, 2] narrow"
+    inputs += ", float16[2] half"
+    (placed,) = explain(parse_model(f"g ({inputs}) => (y) {{ y = {node} }}", opset=29), *plugin_dir("versions"))
+    assert placed["store"] == store
+    assert all("is new in version" in refusal["reason"] for refusal in placed["refusals"])
+
+
 def test_require_lets_views_shapes_and_constants_go_elsewhere():
     graph = """g (float[n, 2] x) => (float[m] y) <int64[1] zero = {0}, int64[1] two = {2}> {
         shape = Shape(x)

@@ -4,6 +4,7 @@ mortise_add_test_plugin(faulty faulty.cpp)
 mortise_add_test_plugin(fragile fragile.cpp)
 mortise_add_test_plugin(scripted scripted.cpp)
 mortise_add_test_plugin(skewed skewed.cpp)
+mortise_add_test_plugin(versions versions.cpp)
 
 # One plain C store, and the ways in which it can be spoiled.
 foreach(variant IN ITEMS plain shorter_table longer_table other_major null_function no_entry_point unresolved_symbol

@@ -5,14 +5,12 @@ import numpy as np
 import onnx.backend.test
 import pytest
 from harness import parse_model
-from onnx_cases import REFUSED, is_left_out, is_too_new, published_node_cases
+from onnx_cases import REFUSED, is_left_out, published_node_cases
 
 runner = onnx.backend.test.BackendTest(mortise.backend, __name__)
 for published in published_node_cases():
     if is_left_out(published.name):
         runner.exclude(f"^{published.name}_cpu")
-    elif is_too_new(published.model):
-        runner.xfail(f"^{published.name}_cpu")
 runner.xfail(f"{REFUSED.pattern}.*_cpu")
 # The runner cannot compare sequences that hold a scalar. tests/onnx checks this case.
 runner.exclude("test_loop16_seq_none")

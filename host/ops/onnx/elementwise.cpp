@@ -1,4 +1,5 @@
 // Operators that work on each element alone.
+#include "graph/elements.hpp"
 #include "ops/domains.hpp"
 #include "ops/onnx/common.hpp"
 
@@ -11,6 +12,10 @@ void InferDropout(Inference& node) {
     if (MayBeVectorOfOne(node.ShapeOf(input))) node.ShowType(input, {node.TypeOf(input)->data_type, Shape()});
   }
   node.ApplySchemaRule();
+}
+
+bool FloorsFloats(const Model& model, const Node& node) {
+  return node.op->Int("fmod", 0) == 0 && IsFloatingPoint(model[node.inputs[0]].type.data_type);
 }
 
 }  // namespace
@@ -99,7 +104,7 @@ OpDefs ElementwiseOps() {
       Def("Mean").Bounds(bounds::Elementwise).Cases(binary).Cases(variadic),
       Def("Min").Bounds(bounds::Elementwise).Cases(binary).Cases(variadic),
       Def("Mish").Is(kSaturates).Bounds(bounds::SameShape).Cases(UnaryCases()),
-      Def("Mod").Bounds(bounds::Elementwise).Cases(binary),
+      Def("Mod").Gains({28, "fmod 0 for floats", FloorsFloats}).Bounds(bounds::Elementwise).Cases(binary),
       Def("Mul").Bounds(bounds::Elementwise).Cases(binary),
       Def("Neg").Bounds(bounds::Elementwise).Cases(UnaryCases()),
       Def("Not").Bounds(bounds::Elementwise).Cases(UnaryCases()),

@@ -19,6 +19,14 @@ void InferTopK(Inference& node) {
     output.shape.emplace(*input).at(axis < 0 ? axis + std::ssize(*input) : axis) = 0;
 }
 
+bool HasNarrowIndices(const Model& model, const Node& node) {
+  return model[node.inputs[1]].type.data_type == DataType::kInt32;
+}
+
+bool ReducesByMean(const Model& /*model*/, const Node& node) { return node.op->String("reduction", "") == "mean"; }
+
+constexpr NewForm kMeanOfUpdates{29, "the reduction 'mean'", ReducesByMean};
+
 }  // namespace
 
 OpDefs IndexingOps() {
@@ -32,14 +40,18 @@ OpDefs IndexingOps() {
           .Cases({{"| T[5,7] i64[3]<5", "| cT[5,7] i32[2,3]<5", "| T[5,7,6] i64(-1)", "| T[5,7] i64[0]<5"}}),
       Def("GatherElements").Is(kMovesElements).Bounds(bounds::GrowsWithInputs).Cases({{"| T[5,7] i64[3,5]<5"}}),
       Def("GatherND")
+          .Gains({29, "int32 as the type of indices", HasNarrowIndices})
           .Is(kMovesElements)
           .Bounds(bounds::GatherND)
           .Cases({{"| T[5,5,3] i64[5,1]<5", "| T[5,5,3] i64[4,2]<5", "| T[5,5,3] i32[4,2]<5"}}),
       Def("NonZero").Cases(AnyShapeCases()),
       Def("ReverseSequence").Bounds(bounds::SameShape).Cases({{"| T[4,2,3] i64{3,1}"}}),
       Def("Scatter").Bounds(bounds::SameShape).Cases(scatter),
-      Def("ScatterElements").Bounds(bounds::SameShape).Cases(scatter),
-      Def("ScatterND").Bounds(bounds::SameShape).Cases({{"| T[4,3] i64[1,1]<4 T[1,3]", "| T[4,3] i32[1,1]<4 T[1,3]"}}),
+      Def("ScatterElements").Gains(kMeanOfUpdates).Bounds(bounds::SameShape).Cases(scatter),
+      Def("ScatterND")
+          .Gains(kMeanOfUpdates)
+          .Bounds(bounds::SameShape)
+          .Cases({{"| T[4,3] i64[1,1]<4 T[1,3]", "| T[4,3] i32[1,1]<4 T[1,3]"}}),
       Def("Slice")
           .Is(kMovesElements)
           .Bounds(bounds::Slice)

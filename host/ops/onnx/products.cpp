@@ -7,6 +7,11 @@
 namespace mortise::host {
 namespace {
 
+bool MayBeNoMatrix(const Model& model, const Node& node) {
+  const std::optional<Shape>& a = model[node.inputs[0]].type.shape;
+  return !a || a->size() != 2;
+}
+
 constexpr std::string_view kHeadCounts[] = {"q_num_heads", "kv_num_heads"};
 
 // Exporters count the heads even where a dimension gives them. libonnx then takes the inputs to have three dimensions.
@@ -94,6 +99,7 @@ OpDefs ProductOps() {
           .Work(EinsumWork)
           .Cases({{"equation=\"ij,jk->ik\" | T[3,7] T[7,5]", "equation=\"...ii->...i\" | T[2,3,3]"}}),
       Def("Gemm")
+          .Gains({29, "an A that may be no matrix", MayBeNoMatrix})
           .Bounds(bounds::Gemm)
           .Work(GemmWork)
           .Cases({{"| T[3,7] T[7,5] T[3,5]", "| T[7,7] T[7,7] T[7]", "| T[7,7] cT[7,7] cT[7,1]",
