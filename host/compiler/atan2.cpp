@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "graph/elements.hpp"
 #include "graph/narrow.hpp"
 #include "ops/operators.hpp"
 
@@ -44,13 +45,24 @@ class Atan2Matcher {
   }
 
  private:
-  const Node* MadeBy(ValueId id, std::string_view type) const {
+  const Node* Producer(ValueId id, std::string_view type) const {
     const auto found = producers_.find(id);
     return found != producers_.end() && found->second->Is(type) ? found->second : nullptr;
   }
 
+  // A converter to float16 puts casts around the nodes that it leaves in float32.
+  ValueId BeforeCasts(ValueId id) const {
+    for (int depth = 0; depth < 3; ++depth) {
+      const Node* cast = Producer(id, "Cast");
+      if (cast != nullptr && IsFloatingPoint(static_cast<DataType>(cast->op->Int("to", 0)))) id = cast->inputs[0];
+    }
+    return id;
+  }
+
+  const Node* MadeBy(ValueId id, std::string_view type) const { return Producer(BeforeCasts(id), type); }
+
   bool HasOperands(const Node* binary, ValueId first, double second) const {
-    if (binary == nullptr || binary->inputs[0] != first) return false;
+    if (binary == nullptr || BeforeCasts(binary->inputs[0]) != BeforeCasts(first)) return false;
     const std::optional<double> number = NumberOf(binary->inputs[1]);
     // This much covers the rounding of pi to bfloat16.
     return number && std::abs(*number - second) <= second * 4e-4;
@@ -60,7 +72,7 @@ class Atan2Matcher {
   std::optional<double> NumberOf(ValueId id) const {
     for (int depth = 0; depth < 3 && !model_[id].constant; ++depth) {
       for (const char* type : {"Cast", "CastLike", "Identity"}) {
-        if (const Node* conversion = MadeBy(id, type)) id = conversion->inputs[0];
+        if (const Node* conversion = Producer(id, type)) id = conversion->inputs[0];
       }
     }
     const std::optional<Tensor>& constant = model_[id].constant;
@@ -76,7 +88,7 @@ class Atan2Matcher {
   boost::unordered_flat_map<ValueId, const Node*> producers_;
 };
 
-// Appends `last`, and after it the nodes that correct its result where y is zero.
+// Appends `last`, and after it the nodes that correct its result where an operand is zero.
 void AppendCorrected(Model& model, Node last, const Atan2& atan2, std::vector<Node>& nodes) {
   const ValueId result = last.outputs[0];
   const Node like{.name = last.name, .origins = last.origins};
@@ -90,15 +102,18 @@ void AppendCorrected(Model& model, Node last, const Atan2& atan2, std::vector<No
   };
   const ValueId exported = last.outputs[0] = new_value("as exported");
   nodes.push_back(std::move(last));
-  // The reciprocal shows the sign of a zero.
+  const ValueId zero = append("CastLike", {atan2.zero, atan2.y}, new_value("zero"));
+  // The reciprocal shows the sign of a zero, and y itself that of an infinity.
   const ValueId inverse = append("Reciprocal", {atan2.y}, new_value("inverse of y"));
-  const ValueId is_upper = append("Greater", {inverse, atan2.zero}, new_value("is in the upper half"));
+  const ValueId signed_like_y = append("Add", {atan2.y, inverse}, new_value("has the sign of y"));
+  const ValueId is_upper = append("Greater", {signed_like_y, zero}, new_value("is in the upper half"));
   const ValueId magnitude = append("Abs", {exported}, new_value("magnitude"));
-  const ValueId angle = append("Where", {is_upper, magnitude, exported}, new_value("with the sign of y"));
-  const ValueId is_y_zero = append("Equal", {atan2.y, atan2.zero}, new_value("y is zero"));
-  const ValueId is_x_zero = append("Equal", {atan2.x, atan2.zero}, new_value("x is zero"));
+  const ValueId negated = append("Neg", {magnitude}, new_value("negated"));
+  const ValueId angle = append("Where", {is_upper, magnitude, negated}, new_value("with the sign of y"));
+  const ValueId is_y_zero = append("Equal", {atan2.y, zero}, new_value("y is zero"));
+  const ValueId is_x_zero = append("Equal", {atan2.x, zero}, new_value("x is zero"));
   const ValueId is_origin = append("And", {is_y_zero, is_x_zero}, new_value("is the origin"));
-  append("Where", {is_origin, atan2.zero, angle}, result);
+  append("Where", {is_origin, append("CastLike", {zero, angle}, new_value("no angle")), angle}, result);
 }
 
 }  // namespace

@@ -21,8 +21,23 @@ void AddDefault(onnx::NodeProto& node, const onnx::AttributeProto& fallback) {
   if (std::ranges::none_of(node.attribute(), is_given)) *node.add_attribute() = fallback;
 }
 
+// ONNX Runtime adds operands and attributes to its operators with no new version, so such a node is not malformed.
+void RefuseLaterAdditions(const onnx::OpSchema& schema, const onnx::NodeProto& node) {
+  if (schema.domain() != "com.microsoft") return;
+  for (const onnx::AttributeProto& attribute : node.attribute()) {
+    if (!schema.attributes().contains(attribute.name()) && !attribute.name().starts_with("__"))
+      Throw(Code::kUnsupported, "attribute '", attribute.name(), "' is not implemented");
+  }
+  if (node.input_size() > schema.max_input())
+    Throw(Code::kUnsupported, "it has ", node.input_size(), " inputs; only ", schema.max_input(), " are implemented");
+  if (node.output_size() > schema.max_output())
+    Throw(Code::kUnsupported, "it has ", node.output_size(), " outputs; only ", schema.max_output(),
+          " are implemented");
+}
+
 void ApplySchema(OnnxDefinition& definition) {
   const onnx::OpSchema& schema = *definition.schema;
+  RefuseLaterAdditions(schema, definition.proto);
   try {
     // Upsample and Scatter are deprecated, which is no reason to turn a model away.
     if (!schema.deprecated()) schema.Verify(definition.proto);

@@ -62,4 +62,8 @@ Wire FailWhere(const Wire& is_wrong, const std::string& words, const Wire& x) {
   return Op("Add", {x, CastTo(zeros, x.data_type())});
 }
 
+Wire FailIfNegative(const Wire& ids, std::string_view name) {
+  return FailWhere(Op("Less", {ids, ScalarLike(ids, 0)}), StrCat("wanted no negative ", name), ids);
+}
+
 }  // namespace mortise::host

@@ -27,5 +27,7 @@ Wire SumOfPresent(const Wire& a, const Wire& b);
 Wire AssumeRank(const Wire& x, int64_t rank);
 // The integers x, in a run that fails with these words if any of `is_wrong` is true. That must broadcast to x.
 Wire FailWhere(const Wire& is_wrong, const std::string& words, const Wire& x);
+// For ids of rows, since Gather would count a negative one from the end.
+Wire FailIfNegative(const Wire& ids, std::string_view name);
 
 }  // namespace mortise::host

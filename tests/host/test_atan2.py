@@ -5,8 +5,8 @@ import onnx
 import pytest
 from harness import parse_model, run
 
-Y = np.array([0, 0, 1, -1, 1, -1, 2, np.nan, 0, 0, -0.0, np.inf])
-X = np.array([0, 3, 0, 0, -1, -1, 5, 0, np.nan, -2, -2, 1])
+Y = np.array([0, 0, 1, -1, 1, -1, 2, np.nan, 0, 0, -0.0, np.inf, -np.inf, -1, 1])
+X = np.array([0, 3, 0, 0, -1, -1, 5, 0, np.nan, -2, -2, 1, -1, -0.0, -0.0])
 NODES = """
     zero = CastLike(whole_zero, x)
     pi = CastLike(double_pi, x)
@@ -35,6 +35,22 @@ def test_it_gives_atan2_and_div_stays_exact(dtype, flags):
     angle, slope = angle_and_slope(NODES, dtype, *flags)
     np.testing.assert_allclose(angle, np.arctan2(Y, X), rtol=2 * np.finfo(dtype).eps)
     assert np.isnan(slope[0])
+
+
+@pytest.mark.parametrize(
+    ("plain", "other"),
+    [
+        ("Greater(", "GreaterOrEqual("),
+        ("atan = Atan(slope)", "wide = Cast<to = 1>(slope)  turn = Atan(wide)  atan = Cast<to = 10>(turn)"),
+        (
+            "slope = Div(y, x)",
+            "a = Cast<to = 1>(y)  b = Cast<to = 1>(x)  wide = Div(a, b)  slope = Cast<to = 10>(wide)",
+        ),
+    ],
+)
+def test_other_spellings(plain, other):
+    angle, _ = angle_and_slope(NODES.replace(plain, other), np.float16)
+    np.testing.assert_allclose(angle, np.arctan2(Y, X), rtol=2 * np.finfo(np.float16).eps)
 
 
 def test_folding_gives_the_same():

@@ -60,7 +60,7 @@ def test_the_parts_go_to_the_fast_store():
         ("com.microsoft.BiasGelu(x)", "float", "input size 1"),
         ("com.microsoft.Gelu(x)", "int32", "unsupported type: tensor(int32)"),
         ("com.microsoft.BiasGelu(x, bias)", "double", "inconsistent type"),
-        ("com.microsoft.QuickGelu<beta = 1.0>(x)", "float", "Unrecognized attribute: beta"),
+        ("ai.onnx.ml.Binarizer<beta = 1.0>(x)", "float", "Unrecognized attribute: beta"),
         ("com.microsoft.QuickGelu<alpha = 1>(x)", "float", "Mismatched attribute type"),
         ("ai.onnx.ml.Scaler<scale = [1.0]>(x)", "float", "attribute 'offset' is missing"),
         ("ascend.Conv2D(x, x)", "float", "Required attribute"),
@@ -71,6 +71,18 @@ def test_a_node_that_does_not_suit_its_definition(node, element, message):
     result = try_run(one_node(node, element), {}, "--random-inputs")
     assert result.status == 2
     assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("node", "message"),
+    [
+        ("com.microsoft.QuickGelu<beta = 1.0>(x)", "attribute 'beta' is not implemented"),
+        ("com.microsoft.QuickGelu(x, bias)", "2 inputs; only 1 are implemented"),
+    ],
+)
+def test_what_a_later_onnxruntime_adds_is_refused(node, message):
+    result = try_run(one_node(node), {}, "--random-inputs")
+    assert (result.status, message in result.stderr) == (3, True), result.stderr
 
 
 @pytest.mark.parametrize(

@@ -164,3 +164,26 @@ def test_padded_chunks():
 def test_errors(changed, attributes, message):
     with pytest.raises(mortise.Error, match=message):
         run_node(OP, listed(step("token") | changed), **NODE | attributes)
+
+
+def test_padding_that_sees_no_key_stays_finite():
+    """The next layer would spread a NaN to the real tokens."""
+    ports = step("prompt without a past") | {"bias": np.zeros((2, 1, 4, 4), np.float32)}
+    ports["bias"][1, :, :, :2] = -np.inf
+    found = run_node(OP, listed(ports), **NODE)[0]
+    assert np.isfinite(found).all()
+    np.testing.assert_allclose(found[:, 2:], judge(ports)[0][:, 2:], atol=1e-5)
+    x = normal(2, 4, 8)
+    inputs = [x, x, x, None, None, ports["bias"] + np.triu(np.full((4, 4), -np.inf, np.float32), 1)]
+    assert np.isfinite(run_node("MultiHeadAttention", inputs, num_heads=2)[0]).all()
+
+
+def test_more_position_ids_than_tokens():
+    check(step("chunk") | tables() | {"ids": np.int64([[4, 6, 5, 0, 0]])}, do_rotary=1)
+
+
+def test_a_negative_position_is_an_error():
+    with pytest.raises(mortise.Error, match="no negative position_ids"):
+        run_node(OP, listed(step("chunk") | tables() | {"ids": np.int64([[4, -1, 5]])}), do_rotary=1, **NODE)
+    with pytest.raises(mortise.Error, match="no negative position_ids"):
+        run_node("RotaryEmbedding", [normal(1, 1, SIZE), np.int64([[-4]]), *tables().values()])

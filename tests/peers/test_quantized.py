@@ -4,6 +4,7 @@ ONNX Runtime folds scales together, so a value beside a tie may round the other 
 """
 
 import ml_dtypes
+import mortise
 import numpy as np
 import pytest
 from judged import assert_matches, assert_node_matches, by_mortise, by_onnxruntime, one_node, without_ranks
@@ -146,6 +147,21 @@ def image_shape(window, channels_last):
 def test_average_pool(rng, dtype, channels_last, window):
     inputs = [*quantized(rng, dtype, *image_shape(window, channels_last)), f32(0.031), above_lowest(dtype, 130)]
     check("QLinearAveragePool", inputs, channels_last=channels_last, **window)
+
+
+def test_an_average_counts_nothing_beyond_the_padding():
+    """As AveragePool, which it was quantised from. ONNX Runtime's QLinearAveragePool gives 90, 60, 60 and 40."""
+    inputs = [np.full((1, 1, 4, 4), 90, np.uint8), f32(1), np.uint8(0), f32(1), np.uint8(0)]
+    window = {"kernel_shape": [3, 3], "strides": [2, 2], "ceil_mode": 1, "count_include_pad": 1}
+    assert by_mortise(*one_node("QLinearAveragePool", inputs, **window))[0].ravel().tolist() == [90] * 4
+
+
+def test_a_negative_id_is_an_error(rng):
+    words, positions, gamma = (integers(rng, np.uint8, *shape) for shape in [(9, 8), (5, 8), (8,)])
+    scales, zeros = ([each, each, None, each, each] for each in (f32(0.1), np.uint8(1)))
+    inputs = [np.int32([[1, -2]]), None, words, positions, None, gamma, gamma, None, *scales, *zeros]
+    with pytest.raises(mortise.Error, match="no negative input_ids"):
+        by_mortise(*one_node("QEmbedLayerNormalization", inputs, outputs=2))
 
 
 @pytest.mark.parametrize("dtype", BYTES)

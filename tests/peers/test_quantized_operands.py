@@ -51,7 +51,7 @@ def embedding(ids, segments=None, mask=None):
         ("QLinearAdd", [*QA, A[:2], *QY, *QY], {}, "Incompatible dimensions"),
         ("QLinearAdd", [A, np.ones(8, f32), ZERO, *QA, *QY], {}, r"scale is float32\[8\]; wanted one number"),
         ("QLinearMul", [*QA, *QA, SCALE, u8([])], {}, r"output's zero point is uint8\[0\]; wanted one number"),
-        ("QLinearSigmoid", [*QA, *QY, SCALE], {}, "input size 6"),
+        ("QLinearSigmoid", [*QA, *QY, SCALE], {}, "6 inputs; only 5"),
         ("QLinearConcat", [*QY, *QA, A], {"axis": 0}, "it has 6 inputs; wanted 2, and then"),
         ("QLinearConcat", [*QY, *QB], {"axis": 0}, "wanted uint8, float32 and uint8"),
         ("QLinearConcat", [*QY, A, SCALE, None], {"axis": 0}, "is left out|empty string"),

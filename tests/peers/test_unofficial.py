@@ -115,10 +115,10 @@ def test_a_store_that_lists_it_at_the_models_opset_gets_it_whole(op_type, count,
         ("Crop", [IMAGE], {"border": [0, 4, 0, 4]}, "height is 7; wanted at least 8"),
         ("Crop", [IMAGE], {"border": [1, 0, 0, 0], "scale": [2, 6]}, "width is 6; wanted at least 7"),
         ("Crop", [IMAGE], {"border": [0, 0, 0, 0], "scale": [2]}, "wanted a height and a width"),
-        ("Crop", [IMAGE], {"border": [1, 0, 0, 0], "scale": [2, 6], "is_open": True}, "Reshape"),
+        ("Crop", [IMAGE], {"border": [1, 0, 0, 0], "scale": [2, 6], "is_open": True}, "wanted a width of at least 7"),
         ("Crop", [IMAGE[0]], {"border": [0, 0, 0, 0]}, "wanted rank 4"),
         ("ImageScaler", [IMAGE], {"bias": [1.0]}, "bias has 1 numbers"),
-        ("ImageScaler", [IMAGE[:, :1]], {"bias": [1.0, 2.0], "is_open": True}, "Reshape"),
+        ("ImageScaler", [IMAGE[:, :1]], {"bias": [1.0, 2.0], "is_open": True}, "wanted a width of at least 7"),
         ("MeanVarianceNormalization", [IMAGE], {"axes": [1]}, "Unrecognized attribute: axes"),
         ("Scale", [IMAGE, IMAGE], {}, "input size 2"),
         ("ScaledTanh", [IMAGE], {"alpha": 1.0}, "'beta' is missing"),
@@ -131,3 +131,9 @@ def test_a_store_that_lists_it_at_the_models_opset_gets_it_whole(op_type, count,
 def test_bad_operands(op_type, inputs, attributes, message):
     with pytest.raises(mortise.Error, match=message):
         by_mortise(*one_node(op_type, inputs, **attributes, **at(8)))
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+def test_borders_wider_than_the_image(is_open):
+    with pytest.raises(mortise.Error, match="at least 6"):
+        by_mortise(*one_node("Crop", [normal(1, 1, 4, 4)], domain="", border=[3, 3, 3, 3], is_open=is_open))

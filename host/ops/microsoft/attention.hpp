@@ -38,6 +38,9 @@ struct ScoreExtents {
   Extent past_keys;
 };
 Wire PaddingAndCausalMask(const Operator& op, const Wire& padding, const ScoreExtents& extents, const Wire& like);
+// A bias may hide every key from a padding token by minus infinity. Its softmax would be NaN, which the next layer
+// would spread to the real tokens. This makes the bias finite.
+Wire WithoutMinusInfinity(const Wire& bias);
 void CheckAttentionBias(const Wire& bias, int64_t batch, int64_t heads, int64_t queries, int64_t keys);
 
 // Turns as many features of each head of x, which is [batch, tokens, heads * size], as the tables have angles for.

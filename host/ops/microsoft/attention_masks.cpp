@@ -76,6 +76,10 @@ Wire PaddingAndCausalMask(const Operator& op, const Wire& padding, const ScoreEx
   return Op("Where", {VisibleByOrder(like, extents), mask ? mask : zero, ScalarLike(like, lowest)});
 }
 
+Wire WithoutMinusInfinity(const Wire& bias) {
+  return Op("Max", {bias, ScalarLike(bias, LowestFinite(bias.data_type()))});
+}
+
 void CheckAttentionBias(const Wire& bias, int64_t batch, int64_t heads, int64_t queries, int64_t keys) {
   const auto or_one = [&](int64_t axis, int64_t size) {
     return bias.has_rank(4) && KnownExtentOf(bias, axis) == 1 ? 1 : size;

@@ -104,7 +104,8 @@ class GroupQueryDecomposition {
   void Rotate() {
     // The padding of a chunk may lie past the end of the tables.
     Wire positions = in_.query_lengths ? Op("Min", {positions_, last_}) : positions_;
-    if (in_.position_ids) positions = in_.query_lengths ? in_.position_ids : GivenPositions();
+    if (in_.position_ids)
+      positions = FailIfNegative(in_.query_lengths ? in_.position_ids : GivenPositions(), "position_ids");
     const bool is_interleaved = IsSet(op_, "rotary_interleaved");
     queries_ = RotateHeads(queries_, in_.heads, in_.cosines, in_.sines, positions, is_interleaved);
     keys_ = RotateHeads(keys_, in_.kv_heads, in_.cosines, in_.sines, SliceAlong(positions, 1, 0, new_keys_),
@@ -113,7 +114,7 @@ class GroupQueryDecomposition {
 
   // A first prompt reads only the first id, and counts on from it.
   Wire GivenPositions() const {
-    const Wire ids = AssumeRank(in_.position_ids, 2);
+    const Wire ids = SliceAlong(AssumeRank(in_.position_ids, 2), 1, 0, tokens_);
     const Wire counted = Op("Add", {positions_, SliceAlong(ReshapeTo(ids, {-1}), 0, 0, 1)});
     return Op("Where", {Op("Equal", {total_.wire(), tokens_.wire()}), counted, ids});
   }
@@ -154,7 +155,7 @@ class GroupQueryDecomposition {
 
   Wire GroupedBias() const {
     if (!in_.bias) return ScalarLike(queries_, 0);
-    const Wire bias = SliceAlong(AssumeRank(in_.bias, 4), 3, 0, total_);
+    const Wire bias = WithoutMinusInfinity(SliceAlong(AssumeRank(in_.bias, 4), 3, 0, total_));
     const Extent heads = ExtentOf(in_.bias, 1);
     const Extent groups = MinExtent(heads, in_.kv_heads);
     return ReshapeTo(bias, {ExtentOf(in_.bias, 0), groups, heads / groups, tokens_, total_});

@@ -41,13 +41,14 @@ MultiHeadResult AttendWithHeads(const Operator& op, const Projections& projectio
   const Extent cached = past.keys ? ExtentOf(past.keys, 2) : 0;
   const ScoreExtents extents{ExtentOf(q, 0), ExtentOf(q, 1), cached + (k ? ExtentOf(k, 1) : 0), k ? cached : 0};
   CheckAttentionBias(bias, batch, heads, KnownExtentOf(q, 1), extents.keys.known().value_or(kAny));
+  const Wire mask = PaddingAndCausalMask(op, padding, extents, q);
 
   const Attended attended = Attend(
       op, {.queries = SwapHeadsAndTokens(SplitHeads(q, heads)),
            .transposed_keys = past.keys ? PermuteAxes(present.keys, {0, 1, 3, 2}) : PermuteAxes(new_keys, {0, 2, 3, 1}),
            .values = present.values,
            .head_size = ExtentOf(q, 2) / heads,
-           .mask = SumOfPresent(PaddingAndCausalMask(op, padding, extents, q), bias)});
+           .mask = bias ? WithoutMinusInfinity(SumOfPresent(mask, bias)) : mask});
   const Extent hidden = v ? ExtentOf(v, 2) : ExtentOf(past.values, 3) * heads;
   return {ReshapeAfter(SwapHeadsAndTokens(attended.output), 2, {hidden}), present, attended.scores};
 }

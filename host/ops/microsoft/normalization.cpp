@@ -40,10 +40,8 @@ Wires SkipRmsNormalization(const Operator& op, const Wires& inputs) {
   return results;
 }
 
-// Gather would count a negative id from the end.
 Wire LookUpEmbedding(const Wire& table, const Wire& ids, const char* name) {
-  const Wire is_negative = Op("Less", {ids, ScalarLike(ids, 0)});
-  return GatherAlong(table, 0, FailWhere(is_negative, StrCat("wanted no negative ", name), ids));
+  return GatherAlong(table, 0, FailIfNegative(ids, name));
 }
 
 Wires EmbedLayerNormalization(const Operator& op, const Wires& inputs) {

@@ -57,12 +57,13 @@ Wires QEmbedLayerNormalization(const Operator& op, const Wires& inputs) {
   RequireShape(inputs[kSegmentIds], "segment_ids", tokens);
   RequireShape(inputs[kMask], "mask", tokens);
 
-  Wire sum = Op("Add", {look_up(kWords, ids), look_up(kPositions, CountUpBeside(ids, ExtentOf(ids, 1)))});
+  Wire sum = Op("Add", {look_up(kWords, FailIfNegative(ids, "input_ids")),
+                        look_up(kPositions, CountUpBeside(ids, ExtentOf(ids, 1)))});
   if (static_cast<bool>(inputs[kSegmentIds]) != static_cast<bool>(inputs[kSegments]))
     Reject("it has only one of segment_ids and segment_embedding; wanted both or neither");
   if (inputs[kSegmentIds]) {
     if (!inputs[kSegments + 6]) Reject("it has a segment_embedding, but no segment_embedding_scale");
-    sum = Op("Add", {sum, look_up(kSegments, inputs[kSegmentIds])});
+    sum = Op("Add", {sum, look_up(kSegments, FailIfNegative(inputs[kSegmentIds], "segment_ids"))});
   }
   const Wire y = Op("LayerNormalization", {sum, dequantize(inputs[kGamma], kGamma), dequantize(inputs[kBeta], kBeta)},
                     op.attributes);

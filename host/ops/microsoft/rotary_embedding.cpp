@@ -43,7 +43,7 @@ Wires RotaryEmbedding(const Operator& op, const Wires& inputs) {
 
   const Extent batch = ExtentOf(x, 0);
   const Extent tokens = ExtentOf(x, -2);
-  const Wire positions = RotaryPositions(inputs[1], batch, tokens);
+  const Wire positions = FailIfNegative(RotaryPositions(inputs[1], batch, tokens), "position_ids");
   const bool is_interleaved = IsSet(op, "interleaved");
   if (x.has_rank(4)) return {StandardRotary({x, cosines, sines, positions}, 0, turned, is_interleaved)};
   if (x.has_rank(3) && heads > 0)

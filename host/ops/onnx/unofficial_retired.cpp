@@ -69,19 +69,23 @@ Wires Crop(const Operator& op, const Wires& inputs) {
 
   const Shape starts{border[1], border[0]};
   const Shape margins{border[3], border[2]};
+  Extents firsts;
   Extents ends;
   for (const size_t i : {0, 1}) {
     const int64_t length = ImageDim(inputs[0], 2 + i);
     const int64_t needed = starts[i] + std::max(margins[i], size.empty() ? 0 : size[i]);
-    if (length >= 0 && length < needed)
-      Reject("the image's ", i == 0 ? "height" : "width", " is ", length, "; wanted at least ", needed);
+    const char* const side = i == 0 ? "height" : "width";
+    if (length >= 0 && length < needed) Reject("the image's ", side, " is ", length, "; wanted at least ", needed);
+    firsts.emplace_back(starts[i]);
+    if (length < 0) {
+      const Wire is_short = Op("Less", {ExtentOf(inputs[0], 2 + i).wire(), Extent(needed).wire()});
+      firsts[i] = Extent(FailWhere(is_short, StrCat("wanted a ", side, " of at least ", needed), firsts[i].wire()));
+    }
     const int64_t to_margin = margins[i] > 0 ? -margins[i] : std::numeric_limits<int64_t>::max();
     ends.emplace_back(size.empty() ? to_margin : starts[i] + size[i]);
   }
-  const Wire y = Op("Slice", {inputs[0], ExtentList({starts[0], starts[1]}), ExtentList(ends), ExtentList({2, 3})});
-  if (size.empty() || y.type.has_static_shape()) return {y};
-  // Slice gives less if the image turns out to be too small, and then this fails.
-  return {ReshapeAfter(y, 2, {size[0], size[1]})};
+  const Wire y = Op("Slice", {inputs[0], ExtentList(firsts), ExtentList(ends), ExtentList({2, 3})});
+  return {size.empty() || y.type.has_static_shape() ? y : ReshapeAfter(y, 2, {size[0], size[1]})};
 }
 
 }  // namespace
