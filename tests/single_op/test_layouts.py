@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from blocked_formats import PACK, fractal_nz, fractal_z, nc1hwc0, reordered
-from single_op import PROBE, check, described, entry, try_run, whole
+from single_op import PROBE, check, described, entry, image, try_run, whole
 
 TYPES = [np.float16, np.int8, np.float32, np.int64]
 NUMBERS = {"NHWC": 1, "NC1HWC0": 3, "FRACTAL_Z": 4, "FRACTAL_NZ": 29}
@@ -113,3 +113,12 @@ def test_a_store_gets_and_gives_the_format_that_it_asks_for(form, seed):
     raw = (reordered(x, form) if form == "NHWC" else PACK[form](x)).ravel()
     check("ReadStored", [x], [raw], *PROBE, format=NUMBERS[form])
     check("WriteStored", [raw], [x], *PROBE, format=NUMBERS[form])
+
+
+@pytest.mark.parametrize("shape", [(1, 3, 3, 3), (2, 3, 4, 5)])
+def test_an_operator_of_channels_writes_the_order_of_its_output(shape):
+    x, scale, zeros = whole(*shape), np.float32([1, 2, 4]), np.zeros(3, np.float32)
+    scaled = x * scale[:, None, None]
+    check("BNInfer", [image(x), scale, zeros, zeros, zeros + 1], [image(scaled, "NHWC")], epsilon=0.0)
+    check("PRelu", [image(x, "NHWC"), scale], [image(np.where(x > 0, x, scaled))])
+    check("AscendQuant", [image(x)], [image(x.astype(np.int8), "NHWC")], scale=1.0, offset=0.0)

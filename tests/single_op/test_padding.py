@@ -93,3 +93,11 @@ def test_a_format_that_is_not_converted_pads_too():
 def test_a_bias_goes_to_the_channels_of_an_image_with_no_origin(attrs):
     x, bias = whole(1, 16, 2, 16), whole(16)
     check("BiasAdd", [bare_image(x), bias], [bare_image(x + bias[:, None, None])], **attrs)
+
+
+@pytest.mark.parametrize("channels", [16, 32, 48])
+def test_blocks_may_change_their_width(channels):
+    x = whole(1, channels, 2, 2, dtype=np.float16)
+    narrow, wide = bare_image(x), described(nc1hwc0(x.astype(np.int8), 32), format="NC1HWC0")
+    check("AscendQuant", [narrow], [wide], scale=1.0, offset=0.0)
+    check("AscendAntiQuant", [wide], [narrow], scale=1.0, offset=0.0)

@@ -30,13 +30,25 @@ bool WantsChannelsLast(const SingleOpBuildParam& entry) {
   return !EqualIgnoringCase(entry.FindAttr("data_format")->strings[0].substr(0, 2), "NC");
 }
 
+// An operator that takes each channel alone may change C0, as AscendQuant does. The wider blocks then end in padding.
+int64_t AssumedChannels(const SingleOpBuildParam& entry, const Shape& stored) {
+  int64_t channels = SizeOfBlocks(stored[1], stored[4]);
+  if (ascend::FindPrototype(entry)->padding != ascend::Padding::kOfChannels) return channels;
+  for (const SingleOpTensorDesc* image : {entry.inputs.data(), entry.outputs.data()}) {
+    if (image->format != kFormatNc1hwc0 || IsRearranged(*image) || !image->shape || image->shape->size() != 5) continue;
+    const int64_t other = SizeOfBlocks((*image->shape)[1], (*image->shape)[4]);
+    if (other >= 0 && other > channels - stored[4]) channels = std::min(channels, other);
+  }
+  return channels;
+}
+
 // With no origin to go by, the blocks are unpacked whole. CheckPadding has made sure that this spoils no data.
 void AssumeOrigin(const SingleOpBuildParam& entry, SingleOpTensorDesc& desc) {
   const Shape stored = desc.shape.value_or(Shape());
   const size_t rank = stored.size();
   if (desc.format == kFormatNc1hwc0 && rank == 5) {
     desc.origin_format = kFormatNchw;
-    desc.origin_shape = {stored[0], SizeOfBlocks(stored[1], stored[4]), stored[2], stored[3]};
+    desc.origin_shape = {stored[0], AssumedChannels(entry, stored), stored[2], stored[3]};
     if (WantsChannelsLast(entry)) {
       desc.origin_format = kFormatNhwc;
       std::ranges::rotate(desc.origin_shape->begin() + 1, desc.origin_shape->begin() + 2, desc.origin_shape->end());

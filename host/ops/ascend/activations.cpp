@@ -40,7 +40,7 @@ Wires LeakyRelu(const Call& call) {
 
 Wires PRelu(const Call& call) {
   const Wires x = call.Promoted(2, Precision::kReal);
-  return {Op("PRelu", {x[0], SharedOrPerChannel(call, x[1], "weight")})};
+  return {InOutputOrder(call, Op("PRelu", {x[0], SharedOrPerChannel(call, x[1], "weight")}))};
 }
 
 Wires WithAlpha(const Call& call) { return WithSameFloats(call, {"alpha"}); }

@@ -37,6 +37,12 @@ Wires AsDeclared(const Call& call, const Wire& channels_first) {
   return {Reordered(channels_first, ChannelsFirstLike(image), FormatOr(call.entry.outputs[0], image))};
 }
 
+Wire InOutputOrder(const Call& call, const Wire& y) {
+  const int32_t given = call.entry.inputs[0].format;
+  const int64_t rank = std::ssize(AxisLetters(given));
+  return rank > 0 && y.has_rank(rank) ? Reordered(y, given, FormatOr(call.entry.outputs[0], given)) : y;
+}
+
 Shape SpatialOf(const Call& call, std::string_view attribute, int64_t lowest) {
   const std::string_view letters = AxisLetters(ImageFormat(call));
   const Shape& all = call.Ints(attribute, letters.size(), lowest);

@@ -18,6 +18,8 @@ int32_t FormatOr(const SingleOpTensorDesc& desc, int32_t fallback);
 Wire AsChannelsFirst(const Wire& x, int32_t format);
 // The reverse, into the order of the output.
 Wires AsDeclared(const Call& call, const Wire& channels_first);
+// For a result in the order of the first input, where the output is declared in another.
+Wire InOutputOrder(const Call& call, const Wire& y);
 
 // The entries for depth, height and width.
 Shape SpatialOf(const Call& call, std::string_view attribute, int64_t lowest = 1);

@@ -70,7 +70,7 @@ Wires BNInfer(const Call& call) {
   const Wire deviation = Deviation(PerChannel(call, x[4], "variance"), call.Float("epsilon"));
   const Wire factor = Op("Div", {PerChannel(call, x[1], "scale"), deviation});
   const Wire centred = Op("Sub", {x[0], PerChannel(call, x[3], "mean")});
-  return {ScaledAndOffset(centred, factor, PerChannel(call, x[2], "offset"))};
+  return {InOutputOrder(call, ScaledAndOffset(centred, factor, PerChannel(call, x[2], "offset")))};
 }
 
 // For inference, the other outputs repeat the statistics twice. The last has one element that means nothing.
@@ -85,7 +85,8 @@ Wires BatchNorm(const Call& call) {
 Wires InstanceNorm(const Call& call) {
   const Wires x = call.Promoted(3, Precision::kReal);
   const auto [y, mean, variance] = Standardize(x[0], SpatialAxes(call), call.Float("epsilon"));
-  return {ScaledAndOffset(y, PerChannel(call, x[1], "gamma"), PerChannel(call, x[2], "beta")), mean, variance};
+  const Wire result = ScaledAndOffset(y, PerChannel(call, x[1], "gamma"), PerChannel(call, x[2], "beta"));
+  return {InOutputOrder(call, result), mean, variance};
 }
 
 // The statistics are flat lists, with the groups of one image side by side.
@@ -101,8 +102,9 @@ Wires GroupNorm(const Call& call) {
   const Wire grouped = is_last ? Reshaped(x[0], {batch, DimsOf(x[0], 1, -1).Product(), groups, channels / groups})
                                : Reshaped(x[0], {batch, groups, channels / groups, DimsOf(x[0], 2).Product()});
   const auto [y, mean, variance] = Standardize(grouped, Sizes(Shape{is_last ? 1 : 2, 3}), call.Float("eps"));
-  return {ScaledAndOffset(Reshaped(y, {DimsOf(x[0])}), PerChannel(call, x[1], "gamma"), PerChannel(call, x[2], "beta")),
-          Reshaped(mean, {batch * groups}), Reshaped(variance, {batch * groups})};
+  const Wire result =
+      ScaledAndOffset(Reshaped(y, {DimsOf(x[0])}), PerChannel(call, x[1], "gamma"), PerChannel(call, x[2], "beta"));
+  return {InOutputOrder(call, result), Reshaped(mean, {batch * groups}), Reshaped(variance, {batch * groups})};
 }
 
 // As in TensorFlow, eps is the least sum of squares.

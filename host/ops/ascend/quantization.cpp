@@ -33,11 +33,11 @@ Wires AscendQuant(const Call& call) {
   }
   const Wire x = Shifted(ScaledByAttribute(call, call.Number(Precision::kReal)), call.Float("offset"));
   const Wire whole = mode.starts_with("Trunc") ? Truncated(x) : Op(std::string(mode), {x});
-  return {Op("Clip", {whole, ScalarLike(x, INT8_MIN), ScalarLike(x, INT8_MAX)})};
+  return {InOutputOrder(call, Op("Clip", {whole, ScalarLike(x, INT8_MIN), ScalarLike(x, INT8_MAX)}))};
 }
 
 Wires AscendAntiQuant(const Call& call) {
-  return {ScaledByAttribute(call, Shifted(call.Number(Precision::kReal), call.Float("offset")))};
+  return {InOutputOrder(call, ScaledByAttribute(call, Shifted(call.Number(Precision::kReal), call.Float("offset"))))};
 }
 
 Wires AscendDequant(const Call& call) {
@@ -48,7 +48,7 @@ Wires AscendDequant(const Call& call) {
   const Wire scale = SharedOrPerChannel(call, x[1], "deq_scale");
   Wire y = Op("Mul", {x[0], scale});
   if (call.Flag("sqrt_mode")) y = Op("Mul", {y, scale});
-  return {call.Flag("relu_flag") ? Op("Relu", {y}) : y};
+  return {InOutputOrder(call, call.Flag("relu_flag") ? Op("Relu", {y}) : y)};
 }
 
 }  // namespace mortise::host::ascend
