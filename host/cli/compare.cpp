@@ -139,7 +139,8 @@ int CompareModel(const Arguments& arguments) {
                                tolerance("atol"),
                                arguments.Count("top-k", 0, 1),
                                arguments.Text("failure-dir", "mortise-failures")};
-  const Session session = OpenSession(arguments);
+  Session session = OpenSession(arguments);
+  if (arguments.Has("inputs")) session = FeedingDefaultsOf(session, arguments.Text("inputs"));
   Comparer comparer(session, options);
   const std::vector<std::filesystem::path> samples = AddSamples(session, arguments, comparer);
 

@@ -11,6 +11,9 @@ namespace mortise::cli {
 // In name order.
 std::vector<std::filesystem::path> ListSamples(const Session& session, const std::filesystem::path& folder);
 
+// The session, or if samples have files for inputs that have defaults, one that takes those too.
+Session FeedingDefaultsOf(const Session& session, const std::filesystem::path& folder);
+
 // A sample's folder has NAME or input_POSITION for each input, as .npy, .pb or .bin. `common` supplies the rest.
 std::vector<Tensor> LoadSample(const Session& session, const std::filesystem::path& sample, std::vector<Tensor> common);
 

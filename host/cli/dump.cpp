@@ -59,10 +59,12 @@ Json ReadDump(const Host& host, const std::filesystem::path& file, const Argumen
   Json report = Json::parse(dump.ReportJson());
   for (size_t i = 0; arguments.Has("output-dir") && i < report["tensors"].size(); ++i) {
     Json& tensor = report["tensors"][i];
+    const Tensor dumped = dump.tensor(i);
+    const bool is_array = tensor["is_sequence"] == false && !IsMap(dumped.type());
     const std::string name = StrCat(file.filename().native(), ".", tensor["role"].get<std::string>(), ".",
-                                    tensor["index"].dump(), tensor["is_sequence"] ? ".pb" : ".npy");
+                                    tensor["index"].dump(), is_array ? ".npy" : ".pb");
     tensor["saved"] = std::filesystem::path(arguments.Text("output-dir")) / name;
-    dump.tensor(i).Save(tensor["saved"]);
+    dumped.Save(tensor["saved"]);
   }
   return report;
 }

@@ -35,7 +35,9 @@ Json DescJson(const ModelDesc& desc) {
   ThrowIfFailed(desc.GetDynamicBatchInfo(gears, dynamic_type));
   ThrowIfFailed(desc.GetUserDesignateShapeOrder(order));
   ThrowIfFailed(desc.GetModelAttrs(attrs));
+  const std::vector<ModelIoDesc> defaults(desc.default_inputs().begin(), desc.default_inputs().end());
   return {{"inputs", PortsJson(desc.GetInputDesc(0), desc.GetInputNum())},
+          {"default_inputs", PortsJson(defaults.data(), defaults.size())},
           {"outputs", PortsJson(desc.GetOutputDesc(0), desc.GetOutputNum())},
           {"dynamic_type", dynamic_type},
           {"batch_info", gears},
@@ -45,8 +47,9 @@ Json DescJson(const ModelDesc& desc) {
 
 void PrintDesc(const Json& desc) {
   std::vector<std::vector<std::string>> rows{{"", "name", "type", "format", "bytes", "stands for"}};
-  for (const std::string side : {"input", "output"}) {
-    for (const Json& io : desc[side + "s"]) {
+  for (const auto& [side, key] :
+       {std::pair{"input", "inputs"}, {"has default", "default_inputs"}, {"output", "outputs"}}) {
+    for (const Json& io : desc[key]) {
       const bool is_plain = io["origin_format"] == io["storage_format"] && io["origin_shape"] == io["storage_shape"];
       rows.push_back({side, io["name"], io["description"], io["storage_format_name"],
                       io["size"] == -1 ? "unbounded" : io["size"].dump(),

@@ -118,7 +118,8 @@ class Session:
         if not fed:
             return self._native, []
         native, known = self._feeding
-        if new := [name for name in fed if name not in known]:
+        already_fed = set(known)
+        if new := [name for name in fed if name not in already_fed]:
             native, known = native.feeding([name.encode(errors="surrogateescape") for name in new]), known + new
             self._feeding = native, known
         return native, known
@@ -133,7 +134,8 @@ class Session:
             raise TypeError(
                 f"the inputs are of type {type(inputs).__name__}; wanted a dict or list of {_quoted(names)}"
             )
-        if unknown := [name for name in inputs if name not in names and name not in default_names]:
+        accepted = {*names, *default_names}
+        if unknown := [name for name in inputs if name not in accepted]:
             raise InvalidArgumentError(f"the model has no input {_quoted(unknown)}; it has {_quoted(names)}")
         missing = [port.name for port in self.inputs if port.name not in inputs and not port.is_optional]
         if missing and not may_omit:

@@ -93,3 +93,32 @@ def test_an_input_with_a_default_is_fed_by_name_only(run, tmp_path):
             assert run(graph, "--input", x, *flags, "--output-dir", ".").returncode == 0
             assert np.load(tmp_path / "output_0.npy")[0, 0] == first
     assert "has no input '1'" in run(graph, "--input", "x.npy", "--input", "1=t.npy").stderr
+    assert "has default  t" in mortise("inspect", tmp_path / "model.onnx").stdout
+
+
+@pytest.mark.parametrize("samples", [["."], ["a", "b"]])
+def test_a_data_set_feeds_an_input_with_a_default(tmp_path, samples):
+    onnx.save(parse_model("g (float t = {2.0}, float[2] x) => (float[2] y) { y = Mul(x, t) }"), tmp_path / "m.onnx")
+    for sample in samples:
+        (tmp_path / "set" / sample).mkdir(parents=True)
+        np.save(tmp_path / "set" / sample / "x.npy", np.float32([1, 2]))
+    for t, status in [(np.float32(3), 0), (np.int32(3), 2)]:
+        np.save(tmp_path / "set" / samples[-1] / "t.npy", t)
+        done = mortise("compare", "m.onnx", "--store", "aicore", "--inputs", "set", cwd=tmp_path)
+        assert (done.returncode, "input 't'" in done.stderr) == (status, status != 0), done.stderr
+
+
+def test_a_data_set_of_maps(tmp_path):
+    graph = VECTORIZE.replace("y = ai", "row = ai").replace("(x) }", "(x)  y = Relu(row) }")
+    onnx.save(parse_model(graph, domains=["ai.onnx.ml"]), tmp_path / "m.onnx")
+    (tmp_path / "set").mkdir()
+    (tmp_path / "set/first.json").write_text('{"a": 1}')
+    assert "No divergence" in mortise("compare", "m.onnx", "--store", "aicore", "--inputs", "set", cwd=tmp_path).stdout
+
+
+def test_dumped_maps_are_converted(run, tmp_path):
+    (tmp_path / "acl.json").write_text(json.dumps({"dump": {"dump_path": "dump", "dump_mode": "output"}}))
+    assert run(ZIP, "--input", "x.npy", "--dump", "acl.json").returncode == 0
+    assert mortise("dump", "dump", "--output-dir", "arrays", cwd=tmp_path).returncode == 0
+    (file,) = tmp_path.glob("arrays/ZipMap*.pb")
+    assert numpy_helper.to_list(onnx.SequenceProto.FromString(file.read_bytes())) == [{4: 0.25, 2: 0.75}, {4: 1, 2: 0}]

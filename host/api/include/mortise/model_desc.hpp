@@ -89,6 +89,9 @@ class ModelDesc {
   const ModelIoDesc* GetAllInputsDesc(size_t& count) const { return All(inputs_, count); }
   const ModelIoDesc* GetAllOutputsDesc(size_t& count) const { return All(outputs_, count); }
 
+  // Inputs to which the file gives a default. GraphEngine has no such list.
+  Span<const MortisePort* const> default_inputs() const { return {desc_->default_inputs, desc_->default_input_count}; }
+
   // MortiseModelDesc says what these three hold. As in GraphEngine they return a status, which here is always ok.
   Status GetDynamicBatchInfo(std::vector<Shape>& batch_info, int32_t& dynamic_type) const {
     batch_info.clear();
