@@ -229,7 +229,7 @@ std::vector<Op> Operators() {
       {"Tan", KERNEL(Tan)},
       {"Tanh", KERNEL(Tanh)},
       {"TensorScatter", KERNEL(TensorScatter)},
-      {.op_type = "TfIdfVectorizer", .prepare = PREPARE(PrepareTfIdfVectorizer)},
+      {.op_type = "TfIdfVectorizer", .prepare = PREPARE(PrepareTfIdfVectorizer), .table = TABLE(TfIdfVectorizerTable)},
       {"ThresholdedRelu", KERNEL(ThresholdedRelu)},
       {.op_type = "Tile", .kernel = KERNEL(Tile), .since = 6},
       {"TopK", KERNEL(TopK)},

@@ -58,3 +58,10 @@ def test_a_model_whose_results_were_corrected_is_compiled_again_if_it_can_be(tmp
     assert (y.tolist(), "an earlier release compiled it" in notices) == ([300], True)
     (y,), _ = run_file(Path(shutil.copy(KEPT / "float16_stripped.mtm", tmp_path)), x=x / 10)
     assert y.tolist() == [30]
+
+
+@pytest.mark.parametrize("name", ["counts_open.mtm", "counts_fixed.mtm"])
+def test_a_node_from_before_its_operator_had_a_table(name, tmp_path):
+    x = np.int64([3, 99, 3, 0])
+    (y,), notices = run_file(Path(shutil.copy(KEPT / name, tmp_path)), x=x)
+    assert (y.tolist(), notices) == (np.bincount(x).tolist(), "")

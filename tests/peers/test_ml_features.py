@@ -189,3 +189,17 @@ def test_tokenizer(mark, rule, least):
     x = np.array([["The café is open...  Come in,  all", ""], ["été\nab abc", " ., "]], object)
     for texts in (x, x[:, 0]):
         check("Tokenizer", texts, domain="com.microsoft", mark=mark, mincharnum=least, pad_value="#", **rule)
+
+
+@pytest.mark.parametrize("mode", ["TF", "IDF", "TFIDF"])
+@pytest.mark.parametrize(("shortest", "longest", "skipped"), [(1, 1, 0), (1, 3, 0), (2, 3, 2), (3, 3, 1), (1, 2, 50)])
+@pytest.mark.parametrize("dtype", [np.int32, object])
+def test_n_grams(mode, shortest, longest, skipped, dtype):
+    rng = np.random.default_rng(0)
+    grams = [rng.permutation(np.indices([4] * n).reshape(n, -1).T)[: 3 * n] for n in (1, 2, 3)]
+    pool, x = np.concatenate([each.ravel() for each in grams]), rng.integers(0, 5, (3, 40))
+    node = {"pool_int64s": pool.tolist()} if dtype == np.int32 else {"pool_strings": pool.astype(str).tolist()}
+    node |= {"ngram_counts": [0, 3, 15], "ngram_indexes": list(range(18)), "weights": rng.random(18).tolist()}
+    node |= {"min_gram_length": shortest, "max_gram_length": longest, "max_skip_count": skipped, "mode": mode}
+    x = x.astype(np.int32) if dtype == np.int32 else x.astype(str).astype(object)
+    assert_matches(*one_node("TfIdfVectorizer", [x], domain="", is_open=True, **node))

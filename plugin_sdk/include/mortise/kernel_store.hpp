@@ -86,7 +86,9 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
   }
 
   Status GenerateTask(StoreSession& /*session*/, Node node, const Writer& writer) override {
-    const bool has_table = static_cast<bool>(Find(node).table_);
+    // A compiled file may be older than the operator's table, and then its node has none. See CompileTable.
+    const Op& op = Find(node);
+    const bool has_table = op.table_ && (op.compile_ || !node.compiled().empty());
     ByteWriter task;
     task.Put(has_table ? TaskKind::kPlannedWithTable : TaskKind::kPlanned);
     detail::SaveNode(node, task, !has_table);
@@ -131,13 +133,20 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
     }
     auto saved = std::make_shared<const detail::SavedNode>(reader);
     const Node node = saved->node();
-    const Op::Prepare& prepare = Find(node).prepare_;
+    const Op& op = Find(node);
+    const Op::Prepare& prepare = op.prepare_;
     Kernel kernel;
     if (kind == TaskKind::kPlannedWithTable) {
       if (constants.empty()) Fail("the task has no table");
       kernel = prepare({session, node, {constants.begin() + 1, constants.end()}, constants[0].bytes()});
     } else if (kind == TaskKind::kSingleOpWithTable) {
       kernel = prepare({session, node, constants, KeptTable(session, reader.GetBytes())});
+    } else if (op.table_) {
+      // The task is from before the operator had a table, and so has all its attributes.
+      const auto table = std::make_shared<const std::string>(op.table_(node));
+      kernel = [table, run = prepare({session, node, constants, *table})](const KernelContext& context) {
+        run(context);
+      };
     } else {
       kernel = prepare({session, node, constants});
     }
@@ -180,6 +189,8 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
       key += StrCat(" ", output.id());
       can_be_planned = can_be_planned && output.is_tensor() && BitsOf(output.type()) > 0;
     }
+    // Any bytes tell GenerateTask that this was done. An operator that has bytes of its own is taken to have its table.
+    if (!op.compile_) writer.Write("table");
     try {
       if (!can_be_planned) return void(KeepTable(session, op, node));
       const std::string table = op.table_(node);

@@ -1,110 +1,157 @@
+// TfIdfVectorizer. Its n-grams are a trie in a table, which is made once however many lengths the texts have.
 #include <algorithm>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "common/attributes.hpp"
-#include "common/elements.hpp"
-#include "common/function_ref.hpp"
-#include "mortise/kernel.hpp"
+#include "ml/column.hpp"
 
 namespace mortise::aicpu {
 namespace {
 
-// Strings or integers as bytes that can be joined into an n-gram without ambiguity.
-std::vector<std::string> Tokens(Value value) {
-  std::vector<std::string> tokens;
-  if (value && value.type() == DataType::kString) {
-    for (const std::string_view word : value.strings()) tokens.push_back(StrCat(word.size(), ":", word));
-  } else {
-    for (const int64_t number : Elements<int64_t>(value)) tokens.push_back(StrCat(number, ","));
-  }
-  return tokens;
-}
+// A token is named by its first position in the pool. An edge of the trie is keyed by the state that it leaves and a
+// token, and the edge at position p leads to state p + 1. The root is state 0.
+int64_t EdgeKey(int64_t state, int64_t token, int64_t pool_size) { return state * pool_size + token; }
 
-// Each n-gram of the pool, and its number in the pool.
-std::unordered_map<std::string, size_t> NumberGrams(Node node) {
-  const bool has_strings = node.Input(0).type() == DataType::kString;
-  const char* pool_name = has_strings ? "pool_strings" : "pool_int64s";
-  if (!node.Attr(pool_name)) Fail("an input of ", node.Input(0).type(), " needs the attribute ", pool_name);
-  const std::vector<std::string> pool = Tokens(node.Attr(pool_name));
-  const Dims starts = node.IntsAttr("ngram_counts");
-  std::unordered_map<std::string, size_t> grams;
-  size_t count = 0;
+Column IntegerColumn(Span<const int64_t> numbers) { return {DataType::kInt64, std::ssize(numbers), AsBytes(numbers)}; }
+
+struct Trie {
+  static constexpr int64_t kPrefixOnly = -1;
+
+  std::vector<int64_t> edges;
+  std::vector<int64_t> grams;  // For each edge, the number of the n-gram that ends with it.
+  int64_t gram_count = 0;
+};
+
+Trie BuildTrie(const Column& pool, Dims starts) {
+  Trie trie;
+  std::unordered_map<std::string_view, int64_t> tokens;
+  std::unordered_map<int64_t, int64_t> edge_positions;
+  for (int64_t at = 0; at < pool.size(); ++at) tokens.try_emplace(pool[at], at);
   for (int64_t length = 1; length <= std::ssize(starts); ++length) {
     const int64_t begin = starts[length - 1];
-    const int64_t end = length < std::ssize(starts) ? starts[length] : std::ssize(pool);
-    if (begin < 0 || begin > end || end > std::ssize(pool) || (end - begin) % length != 0)
-      Fail("ngram_counts does not fit a pool of ", pool.size());
-    for (int64_t at = begin; at < end; at += length) {
-      std::string gram;
-      for (int64_t i = 0; i < length; ++i) gram += pool[at + i];
-      grams.emplace(gram, count++);
-    }
-  }
-  ExpectSize(node.Attr("ngram_indexes"), "ngram_indexes", static_cast<int64_t>(count));
-  ExpectSize(node.Attr("weights"), "weights", static_cast<int64_t>(count));
-  return grams;
-}
-
-void ForEachGram(Node node, Span<const std::string> tokens, FunctionRef<void(const std::string&)> visit) {
-  const int64_t size = std::ssize(tokens);
-  const int64_t shortest = node.IntAttr("min_gram_length");
-  const int64_t longest = node.IntAttr("max_gram_length");
-  const int64_t most_skipped = std::min(node.IntAttr("max_skip_count"), size);
-  for (int64_t skipped = 0; skipped <= most_skipped; ++skipped) {
-    for (int64_t start = 0; start < size; ++start) {
-      std::string gram;
-      for (int64_t at = start, length = 1; at < size && length <= longest; at += skipped + 1, ++length) {
-        gram += tokens[at];
-        if (length >= shortest && (length > 1 || skipped == 0)) visit(gram);
+    const int64_t end = length < std::ssize(starts) ? starts[length] : pool.size();
+    if (begin < 0 || begin > end || end > pool.size() || (end - begin) % length != 0)
+      Invalid("ngram_counts does not fit a pool of ", pool.size());
+    for (int64_t first = begin; first < end; first += length, ++trie.gram_count) {
+      int64_t edge = -1;
+      for (int64_t at = first; at < first + length; ++at) {
+        const int64_t key = EdgeKey(edge + 1, tokens[pool[at]], pool.size());
+        const auto [found, is_new] = edge_positions.try_emplace(key, std::ssize(trie.edges));
+        edge = found->second;
+        if (!is_new) continue;
+        trie.edges.push_back(key);
+        trie.grams.push_back(Trie::kPrefixOnly);
       }
+      if (trie.grams[edge] == Trie::kPrefixOnly) trie.grams[edge] = trie.gram_count;
     }
   }
+  return trie;
 }
 
 class TfIdfVectorizer {
  public:
-  explicit TfIdfVectorizer(Node node)
+  TfIdfVectorizer(Node node, TableReader table)
       : mode_(Choice<Mode>(node, "mode", {"TF", "IDF", "TFIDF"})),
-        grams_(NumberGrams(node)),
-        columns_(node.IntsAttr("ngram_indexes")),
-        weights_(node.FloatsAttr("weights")) {
-    if (columns_.empty() || std::ranges::min(columns_) < 0) Fail("ngram_indexes is empty, or holds a negative index");
-    width_ = std::ranges::max(columns_) + 1;
-  }
+        shortest_(node.IntAttr("min_gram_length")),
+        longest_(node.IntAttr("max_gram_length")),
+        most_skipped_(node.IntAttr("max_skip_count")),
+        pool_(table),
+        edges_(table),
+        grams_(table.GetArray<int64_t>()),
+        columns_(table.GetArray<int64_t>()),
+        weights_(table.GetArray<float>()),
+        width_(table.Get<int64_t>()) {}
 
   void operator()(const KernelContext& context) const {
     const Value input = context.Input(0);
     if (input.rank() != 1 && input.rank() != 2) Fail("X has shape ", input.dims(), "; wanted rank 1 or 2");
-    const std::vector<std::string> tokens = Tokens(input);
-    const auto length = static_cast<size_t>(input.dim(-1));
+    const std::vector<int64_t> tokens = pool_.Find(Column(input));
+    const int64_t length = input.dim(-1);
     const OutputElements<float> y(context.Output(0, WithDim(input.dims(), input.rank() - 1, width_)));
     std::ranges::fill(y, 0.0F);
     for (int64_t row = 0; row * width_ < y.size(); ++row) {
-      ForEachGram(context.node(), {tokens.data() + row * length, length}, [&](const std::string& gram) {
-        const auto found = grams_.find(gram);
-        if (found == grams_.end()) return;
-        const float weight = mode_ == Mode::kCount || weights_.empty() ? 1 : weights_[found->second];
-        float& score = y[row * width_ + columns_[found->second]];
-        score = mode_ == Mode::kPresence ? weight : score + weight;
-      });
+      for (int64_t skipped = 0; skipped <= std::min(most_skipped_, length); ++skipped) {
+        ScoreGrams({tokens.data() + row * length, static_cast<size_t>(length)}, skipped + 1, y.data() + row * width_);
+      }
     }
   }
 
  private:
   enum class Mode { kCount, kPresence, kWeightedCount };
 
+  // Walks the trie from every start at once, taking each `step`th token.
+  void ScoreGrams(Span<const int64_t> tokens, int64_t step, float* scores) const {
+    struct Walk {
+      int64_t next;  // The position of its next token.
+      int64_t state;
+    };
+    std::vector<Walk> walks(tokens.size());
+    for (int64_t start = 0; start < std::ssize(walks); ++start) walks[start] = {start, 0};
+    std::vector<int64_t> keys;
+    for (int64_t length = 1; length <= longest_ && !walks.empty(); ++length) {
+      std::erase_if(walks, [&](const Walk& walk) {
+        return walk.next >= std::ssize(tokens) || tokens[walk.next] == KeyIndex::kNotFound;
+      });
+      keys.clear();
+      for (const Walk& walk : walks) keys.push_back(EdgeKey(walk.state, tokens[walk.next], pool_.size()));
+      const std::vector<int64_t> edges = edges_.Find(IntegerColumn(keys));
+      // A single token skips nothing, so it counts only once.
+      const bool counts = length >= shortest_ && (length > 1 || step == 1);
+      for (size_t i = 0; i < walks.size(); ++i) {
+        const bool goes_on = edges[i] != KeyIndex::kNotFound;
+        walks[i] = {goes_on ? walks[i].next + step : std::ssize(tokens), edges[i] + 1};
+        if (goes_on && counts) Score(grams_[edges[i]], scores);
+      }
+    }
+  }
+
+  void Score(int64_t gram, float* scores) const {
+    if (gram == Trie::kPrefixOnly) return;
+    const float weight = mode_ == Mode::kCount || weights_.empty() ? 1 : weights_[gram];
+    float& score = scores[columns_[gram]];
+    score = mode_ == Mode::kPresence ? weight : score + weight;
+  }
+
   Mode mode_;
-  std::unordered_map<std::string, size_t> grams_;
-  // The output column and the weight of each n-gram, by its number. They are borrowed from the node.
-  Dims columns_;
+  int64_t shortest_;
+  int64_t longest_;
+  int64_t most_skipped_;
+  // These are read from the table in this order.
+  KeyIndex pool_;
+  KeyIndex edges_;
+  Span<const int64_t> grams_;
+  Span<const int64_t> columns_;  // By the number of the n-gram, as are the weights.
   Span<const float> weights_;
   int64_t width_;
 };
 
 }  // namespace
 
-Kernel PrepareTfIdfVectorizer(const KernelSetup& setup) { return TfIdfVectorizer(setup.node); }
+std::string TfIdfVectorizerTable(Node node) {
+  const char* pool_name = node.Input(0).type() == DataType::kString ? "pool_strings" : "pool_int64s";
+  if (!node.Attr(pool_name)) Invalid("an input of ", node.Input(0).type(), " needs the attribute ", pool_name);
+  const Column pool(node.Attr(pool_name));
+  const Trie trie = BuildTrie(pool, node.IntsAttr("ngram_counts"));
+  const Span<const int64_t> columns = node.IntsAttr("ngram_indexes");
+  const Span<const float> weights = node.FloatsAttr("weights");
+  ExpectLength("ngram_indexes", columns.size(), trie.gram_count);
+  if (node.Attr("weights")) ExpectLength("weights", weights.size(), trie.gram_count);
+  if (columns.empty() || std::ranges::min(columns) < 0) Invalid("ngram_indexes is empty, or holds a negative index");
+
+  TableWriter table;
+  KeyIndex::Write(pool, KeyIndex::Repeats::kFirst, table);
+  KeyIndex::Write(IntegerColumn(trie.edges), KeyIndex::Repeats::kFirst, table);
+  table.PutArray<int64_t>(trie.grams);
+  table.PutArray(columns);
+  table.PutArray(weights);
+  table.Put<int64_t>(std::ranges::max(columns) + 1);
+  return std::move(table).Finish();
+}
+
+Kernel PrepareTfIdfVectorizer(const KernelSetup& setup) {
+  return TfIdfVectorizer(setup.node, TableReader(setup.table));
+}
 
 }  // namespace mortise::aicpu

@@ -1,4 +1,4 @@
-"""Writes the models behind kernels_*.mtm and float16.mtm. The tests use it to have the same models and inputs."""
+"""Writes the models behind the kept files. The tests use it to have the same models and inputs."""
 
 import sys
 from pathlib import Path
@@ -65,3 +65,8 @@ if __name__ == "__main__":
     onnx.save(kernels(), Path(sys.argv[1]) / "kernels.onnx")
     overflow = '<ir_version: 10, opset_import: ["": 21]> g (float16[1] x) => (y) { s = Mul(x, x) y = Div(s, x) }'
     onnx.save(onnx.parser.parse_model(overflow), Path(sys.argv[1]) / "float16.onnx")
+    words = list(range(100))
+    counts = f"""<ir_version: 10, opset_import: ["": 21]> g (int64[n] x) => (y) {{
+        y = TfIdfVectorizer<mode = "TF", min_gram_length = 1, max_gram_length = 1, max_skip_count = 0,
+                            pool_int64s = {words}, ngram_counts = [0], ngram_indexes = {words}>(x) }}"""
+    onnx.save(onnx.parser.parse_model(counts), Path(sys.argv[1]) / "counts.onnx")
