@@ -12,6 +12,18 @@ if(ONNX_FOUND)
   return()
 endif()
 
+# The sanitized builds take the library from the ordinary one. Instrumenting it would add a third to their time.
+if(MORTISE_ONNX_FROM)
+  add_library(ONNX::onnx STATIC IMPORTED GLOBAL)
+  set_target_properties(ONNX::onnx PROPERTIES IMPORTED_LOCATION "${MORTISE_ONNX_FROM}/onnx-build/libonnx.a")
+  target_include_directories(ONNX::onnx INTERFACE "${MORTISE_ONNX_FROM}/onnx-src" "${MORTISE_ONNX_FROM}/onnx-build")
+  target_compile_definitions(ONNX::onnx INTERFACE
+    ONNX_ML=1 ONNX_NAMESPACE=mortise_onnx ONNX_USE_LITE_PROTO=1 __ONNX_NO_DOC_STRINGS)
+  target_link_libraries(ONNX::onnx INTERFACE "${MORTISE_ONNX_FROM}/onnx-build/libonnx_proto.a" protobuf::libprotobuf-lite)
+  target_link_libraries(mortise_protobuf INTERFACE protobuf::libprotobuf-lite)
+  return()
+endif()
+
 include("${CMAKE_CURRENT_LIST_DIR}/PipDownload.cmake")
 
 block()

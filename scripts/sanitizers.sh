@@ -30,7 +30,7 @@ sanitize() {
       ;;
     thread)
       tree=$root/build-tsan tests=api
-      build_sanitized thread "$tree" api_tests mortise_worker plain scripted npu
+      build_sanitized thread "$tree" api_tests mortise_worker counting plain scripted npu
       ;;
     *) misuse "wanted './dev sanitize address' or './dev sanitize thread'" ;;
   esac

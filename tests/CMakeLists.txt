@@ -36,6 +36,9 @@ foreach(folder IN LISTS folders)
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT "MORTISE_BUILD_DIR=${PROJECT_BINARY_DIR}" TIMEOUT 1200)
 endforeach()
 
+# The longest start first, so that no core is left idle at the end.
+set_tests_properties(aicore check kit onnx single_op PROPERTIES COST 100)
+
 # These load libmortise into Python, which was built without the sanitizer and never frees all that it allocates.
 if(MORTISE_SANITIZE MATCHES "^address")
   set_property(TEST runtime APPEND PROPERTY ENVIRONMENT "LD_PRELOAD=${MORTISE_ASAN_PRELOAD}" LSAN_OPTIONS=detect_leaks=0)

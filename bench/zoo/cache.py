@@ -30,7 +30,7 @@ class ModelFiles:
 
     @property
     def exact_model(self) -> Path:
-        """A recipe writes this too if model.onnx lets an engine lower its precision. It then gives the expected outputs."""
+        """It gives the expected outputs. A recipe writes it if model.onnx lets an engine lower its precision."""
         return self.model.with_name("exact.onnx")
 
     @property

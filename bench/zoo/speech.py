@@ -13,7 +13,7 @@ def piper(path: Path) -> Tensors:
     """With its noise scaled to zero, so that it is deterministic."""
     _fetch("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx", path)
     phonemes = np.random.default_rng(0).integers(10, 60, (1, 40))
-    return {"input": phonemes, "input_lengths": np.array([40]), "scales": np.float32([0, 1, 0])}
+    return {"input": phonemes, "input_lengths": np.array([40]), "scales": np.array([0, 1, 0], np.float32)}
 
 
 def kokoro(path: Path) -> Tensors:
@@ -23,7 +23,7 @@ def kokoro(path: Path) -> Tensors:
 
 
 def spectrogram(waveform: Array) -> Array:
-    """Mean levels in 16 bands and 8 stretches of time, in decibels above -60. They do not show a difference of phase."""
+    """Mean levels in 16 bands and 8 stretches of time, in decibels above -60. They do not show the phase."""
     size, bands, stretches = 1024, 16, 8
     frames = np.lib.stride_tricks.sliding_window_view(waveform.ravel(), size)[:: size // 4]
     levels = 20 * np.log10(1 + 1000 * np.abs(np.fft.rfft(frames * np.hanning(size)))[:, 1:])

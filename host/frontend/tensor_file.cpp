@@ -57,8 +57,8 @@ void SaveTensor(const std::filesystem::path& path, const Tensor& tensor) {
     if (format == FileFormat::kProto) return WriteFile(path, {FormatValueProto(tensor)});
     if (format == FileFormat::kJson) Reject("JSON is only read, since it has no NaN or infinity; use pb");
     const bool is_text = tensor.type.kind == 0 && tensor.data_type() == DataType::kString;
-    if (!tensor.type.is_plannable() && !(is_text && format == FileFormat::kNpy))
-      Reject("this format cannot hold ", ToString(tensor.type), "; use pb");
+    const bool fits = tensor.type.is_plannable() || (is_text && format == FileFormat::kNpy);
+    if (!fits) Reject("this format cannot hold ", ToString(tensor.type), "; use pb");
     WriteFile(path, {format == FileFormat::kNpy ? std::string_view(FormatNpy(tensor)) : tensor.bytes()});
   };
   WithContext([&] { return path.native(); }, save);
