@@ -69,6 +69,7 @@ std::vector<std::filesystem::path> ListSamples(const Session& session, const std
 }
 
 Session FeedingDefaultsOf(const Session& session, const std::filesystem::path& folder) {
+  if (session.default_inputs().empty()) return session;
   std::set<std::string> stems;
   for (const std::filesystem::path& sample : ListSamples(session, folder)) {
     if (is_directory(sample)) stems.insert_range(FilesOfSample(session, sample) | std::views::keys);

@@ -4,6 +4,7 @@
 #include "ops/ascend/formats.hpp"
 #include "ops/ascend/images.hpp"
 #include "ops/ascend/prototypes.hpp"
+#include "ops/operands.hpp"
 
 namespace mortise::host::ascend {
 namespace {
@@ -34,7 +35,7 @@ Sizes CheckedChannels(const Wires& x, int64_t groups, bool is_transposed) {
            ToString(x[1].type), ", whose channels do not agree when groups is ", groups);
   }
   const Sizes& made = is_transposed ? of_all_groups : filters;
-  if (x[2]) ExpectShape(x[2], {made.single().value_or(MORTISE_UNKNOWN)}, "the bias");
+  if (x[2]) RequireShape(x[2], "the bias", {made.single().value_or(MORTISE_UNKNOWN)});
   return made;
 }
 

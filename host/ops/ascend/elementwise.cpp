@@ -5,6 +5,7 @@
 #include "graph/elements.hpp"
 #include "ops/ascend/decompositions.hpp"
 #include "ops/ascend/formulas.hpp"
+#include "ops/operands.hpp"
 
 namespace mortise::host::ascend {
 namespace {
@@ -61,7 +62,7 @@ Wire AlignedAtAxis(const Call& call, const Wire& parameter, std::string_view nam
   if (count == 0) return Reshaped(parameter, {});
   if (count == -1) count = rest;
   if (count < 0 || count > rest) Reject(ToString(x.type), " does not have ", count, " axes from axis ", axis, " on");
-  ExpectShape(parameter, Shape(x.type.shape->begin() + axis, x.type.shape->begin() + axis + count), name);
+  RequireShape(parameter, name, Shape(x.type.shape->begin() + axis, x.type.shape->begin() + axis + count));
   return Trailed(parameter, rest - count);
 }
 

@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "ops/ascend/decompositions.hpp"
 #include "ops/ascend/images.hpp"
+#include "ops/operands.hpp"
 
 namespace mortise::host::ascend {
 namespace {
@@ -35,7 +36,7 @@ Wires RmsNormalized(const Call& call, const Wire& x, const Wire& gamma) {
   if (count == 0 || (x.type.shape && count > RankOf(x))) {
     Reject("gamma is ", ToString(gamma.type), "; wanted one or more of the last axes of ", ToString(x.type));
   }
-  if (x.type.shape) ExpectShape(gamma, Shape(x.type.shape->end() - count, x.type.shape->end()), "gamma");
+  if (x.type.shape) RequireShape(gamma, "gamma", Shape(x.type.shape->end() - count, x.type.shape->end()));
   const Sizes axes(std::ranges::to<Shape>(std::views::iota(-count, int64_t{0})));
   const Wire deviation = Deviation(MeanSquare(x, axes), call.Float("epsilon"));
   return {Op("Mul", {Op("Div", {x, deviation}), gamma}), Op("Reciprocal", {deviation})};
@@ -58,7 +59,7 @@ Wires RmsNorm(const Call& call) {
 
 Wires AddRmsNorm(const Call& call) {
   const Wires x = call.Promoted(3, Precision::kReal);
-  if (x[0].type.shape) ExpectShape(x[1], *x[0].type.shape, "x2");
+  if (x[0].type.shape) RequireShape(x[1], "x2", *x[0].type.shape);
   const Wire sum = Op("Add", {x[0], x[1]});
   Wires results = RmsNormalized(call, sum, x[2]);
   results.push_back(sum);

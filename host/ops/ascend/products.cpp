@@ -3,6 +3,7 @@
 
 #include "ops/ascend/decompositions.hpp"
 #include "ops/ascend/layouts.hpp"
+#include "ops/operands.hpp"
 
 namespace mortise::host::ascend {
 namespace {
@@ -53,7 +54,7 @@ Wires FullyConnection(const Call& call) {
   const Wire w = are_images ? Reordered(x[1], call.entry.inputs[1].format, call.entry.inputs[0].format) : x[1];
   const Wire matrix = Op("Flatten", {w});
   const int64_t count = features.single().value_or(MORTISE_UNKNOWN);
-  ExpectShape(matrix, call.Flag("transpose") ? Shape{count, outputs} : Shape{outputs, count}, "w, as a matrix,");
+  RequireShape(matrix, "w, as a matrix,", call.Flag("transpose") ? Shape{count, outputs} : Shape{outputs, count});
   const Wire y = Product({Reshaped(x[0], {DimsOf(x[0], 0, axis), features}), matrix}, false, !call.Flag("transpose"));
   return {x[2] ? Op("Add", {y, Reshaped(x[2], {outputs})}) : y};
 }

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "ops/ascend/decompositions.hpp"
 #include "ops/ascend/formulas.hpp"
+#include "ops/operands.hpp"
 
 namespace mortise::host::ascend {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 // The sizes of a layer, whose input is [steps, batch, features].
 struct RecurrentLayer {
   RecurrentLayer(const Wire& x, const Wire& weights, int64_t gate_count) : gates(gate_count) {
-    ExpectShape(x, Shape(3, MORTISE_UNKNOWN), "x");
+    RequireShape(x, "x", Shape(3, MORTISE_UNKNOWN));
     const std::optional<int64_t> columns = DimOf(weights, -1).single();
     if (!columns) Throw(Code::kUnsupported, "it needs the hidden size to be fixed");
     if (*columns == 0 || *columns % gates != 0) {
@@ -24,7 +25,7 @@ struct RecurrentLayer {
   }
 
   void ExpectWeights(const Wire& weights, const Sizes& rows, std::string_view name) const {
-    ExpectShape(weights, {rows.single().value_or(MORTISE_UNKNOWN), gates * hidden}, name);
+    RequireShape(weights, name, {rows.single().value_or(MORTISE_UNKNOWN), gates * hidden});
   }
 
   // Along the last axis.
@@ -44,7 +45,7 @@ struct RecurrentLayer {
   // These two give zeros like `x` for an input that is left out.
   Wire Bias(const Wire& given, const Wire& x, std::string_view name) const {
     if (!given) return Filled(x, 0, gates * hidden);
-    ExpectShape(given, {gates * hidden}, name);
+    RequireShape(given, name, {gates * hidden});
     return given;
   }
 
@@ -52,7 +53,7 @@ struct RecurrentLayer {
     if (!given) return Filled(x, 0, Chain({1, batch, hidden}));
     Shape wanted{batch.single().value_or(MORTISE_UNKNOWN), hidden};
     if (!given.has_rank(2)) wanted.insert(wanted.begin(), 1);
-    ExpectShape(given, wanted, name);
+    RequireShape(given, name, wanted);
     return Reshaped(given, {1, batch, hidden});
   }
 

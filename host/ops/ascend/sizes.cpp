@@ -213,10 +213,6 @@ void ExpectLength(const Sizes& list, int64_t length, std::string_view name) {
     Reject(name, " has ", type.shape->front(), " entries; wanted ", length);
 }
 
-void ExpectShape(const Wire& x, const Shape& shape, std::string_view name) {
-  if (!MayBeEqual(x.type.shape, shape)) Reject(name, " has shape ", *x.type.shape, "; wanted ", shape);
-}
-
 // ONNX's rule for Reshape leaves this to the run.
 void ExpectSameCount(const Wire& x, const Wire& reshaped) {
   if (!x.type.has_static_shape() || !reshaped.type.has_static_shape()) return;

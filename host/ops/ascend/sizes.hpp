@@ -70,7 +70,6 @@ Sizes Checked(const Sizes& value, const Sizes& margins, const std::string& rule)
 // These throw if what is known of the shapes says otherwise.
 void ExpectOnePerAxis(const Wire& x, const Sizes& list, std::string_view name);
 void ExpectLength(const Sizes& list, int64_t length, std::string_view name);
-void ExpectShape(const Wire& x, const Shape& shape, std::string_view name);
 void ExpectSameCount(const Wire& x, const Wire& reshaped);
 
 // A 0 is a size like any other.

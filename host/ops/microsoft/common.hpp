@@ -25,6 +25,13 @@ inline Wire RmsNormalize(const Wire& x, const Wire& scale, float epsilon) {
   return Op("RMSNormalization", {x, scale}, {FloatAttr("epsilon", epsilon)});
 }
 
+// How many tokens of each sequence the mask marks with 1, or zeros if there is no mask.
+inline Wire CountMarkedTokens(const Wire& ids, const Wire& mask) {
+  if (!mask) return ExpandTo(ScalarLike(ids, 0), {ExtentOf(ids, 0)});
+  const Wire marks = CastTo(Op("Equal", {mask, ScalarLike(mask, 1)}), DataType::kInt32);
+  return Op("ReduceSum", {marks, ExtentList({1})}, {IntAttr("keepdims", 0)});
+}
+
 // The parts of the families that take several files.
 OpDef GatherBlockQuantizedOp();
 OpDef GroupQueryAttentionOp();

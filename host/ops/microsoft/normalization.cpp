@@ -69,12 +69,8 @@ Wires EmbedLayerNormalization(const Operator& op, const Wires& inputs) {
                                    : GatherAlong(inputs[3], 0, CountUpBeside(ids, ExtentOf(ids, 1)));
   Wire sum = Op("Add", {LookUpEmbedding(words, ids, "input_ids"), places});
   if (segments) sum = Op("Add", {sum, LookUpEmbedding(segments, segment_ids, "segment_ids")});
-  const Wire lengths =
-      mask ? Op("ReduceSum", {CastTo(Op("Equal", {mask, ScalarLike(mask, 1)}), DataType::kInt32), ExtentList({1})},
-                {IntAttr("keepdims", 0)})
-           : ExpandTo(ScalarLike(ids, 0), {ExtentOf(ids, 0)});
   return {Op("LayerNormalization", {sum, inputs[5], inputs[6]}, {FloatAttr("epsilon", op.Float("epsilon", 0))}),
-          lengths, sum};
+          CountMarkedTokens(ids, mask), sum};
 }
 
 Wires GroupNorm(const Operator& op, const Wires& inputs) {

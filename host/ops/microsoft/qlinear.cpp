@@ -75,14 +75,17 @@ OpDefs QLinearOps() {
                        "| T[2,3,67]<100 f32(0.05) _ cT[67]<100 f32(0.03) _ f32(0.13)",
                        "| T[2,1,5]<100 f32(0.05) T(50) T[3,1]<100 f32(0.03) T(40) f32(0.07) T(60)",
                        "| T[65,1031]<100 f32(0.05) T(50) T[65,1031]<100 f32(0.03) T(40) f32(0.07) T(60)"}};
+  const auto binary_op = [&](std::string_view type) -> OpDef {
+    return Def(type)
+        .Ports(binary_ports, "C:T")
+        .Types("T", bytes)
+        .Types("F", float32)
+        .Decompose(QLinearBinary)
+        .Is(kQuantizes)
+        .Cases(binary);
+  };
   return {
-      Def("QLinearAdd")
-          .Ports(binary_ports, "C:T")
-          .Types("T", bytes)
-          .Types("F", float32)
-          .Decompose(QLinearBinary)
-          .Is(kQuantizes)
-          .Cases(binary),
+      binary_op("QLinearAdd"),
       Def("QLinearConcat")
           .Ports("Y_scale:F Y_zero_point:T inputs*", "Y:T")
           .Types("T", bytes)
@@ -100,13 +103,7 @@ OpDefs QLinearOps() {
           .Decompose(QLinearUnary)
           .Is(kQuantizes)
           .Cases(unary),
-      Def("QLinearMul")
-          .Ports(binary_ports, "C:T")
-          .Types("T", bytes)
-          .Types("F", float32)
-          .Decompose(QLinearBinary)
-          .Is(kQuantizes)
-          .Cases(binary),
+      binary_op("QLinearMul"),
       Def("QLinearReduceMean")
           .Ports("data:T data_scale:F data_zero_point?:T reduced_scale:F reduced_zero_point?:T", "reduced:T")
           .Types("T", bytes)

@@ -1,5 +1,6 @@
 // Whole layers whose weights the dynamic quantiser has made 8-bit.
 #include "base/error.hpp"
+#include "ops/microsoft/common.hpp"
 #include "ops/microsoft/quantized.hpp"
 #include "ops/operands.hpp"
 #include "ops/wires.hpp"
@@ -33,13 +34,6 @@ Wires DynamicQuantizeLstm(const Operator& op, const Wires& inputs) {
   return body.AddNode("LSTM", operands, op.attributes, 3);
 }
 
-// How many tokens of each sequence the mask marks with 1, or zeros if there is no mask.
-Wire CountMarkedTokens(const Wire& ids, const Wire& mask) {
-  if (!mask) return ExpandTo(ScalarLike(ids, 0), {ExtentOf(ids, 0)});
-  const Wire marks = CastTo(Op("Equal", {mask, ScalarLike(mask, 1)}), DataType::kInt32);
-  return Op("ReduceSum", {marks, ExtentList({1})}, {IntAttr("keepdims", 0)});
-}
-
 Wires QEmbedLayerNormalization(const Operator& op, const Wires& inputs) {
   enum Input : size_t { kIds, kSegmentIds, kWords, kPositions, kSegments, kGamma, kBeta, kMask };
   // Each of the five tables has its scale 6 places on, and its zero point 11.
@@ -67,7 +61,7 @@ Wires QEmbedLayerNormalization(const Operator& op, const Wires& inputs) {
   }
   const Wire y = Op("LayerNormalization", {sum, dequantize(inputs[kGamma], kGamma), dequantize(inputs[kBeta], kBeta)},
                     op.attributes);
-  return {y, CountMarkedTokens(ids, inputs[kMask])};
+  return {y, microsoft::CountMarkedTokens(ids, inputs[kMask])};
 }
 
 }  // namespace

@@ -15,6 +15,9 @@ class Column {
   // `bytes` are those of a tensor of `size` elements.
   Column(DataType type, int64_t size, std::string_view bytes) : type_(type), size_(size), bytes_(bytes) {}
   explicit Column(Value tensor) : Column(tensor.type(), Product(tensor.dims()), tensor.bytes()) {}
+  static Column OfIntegers(Span<const int64_t> numbers) {
+    return {DataType::kInt64, std::ssize(numbers), AsBytes(numbers)};
+  }
   static Column Read(TableReader& table);
   void Write(TableWriter& table) const;
 

@@ -39,7 +39,7 @@ std::string MappingTable(Node node, const Column& keys, const Column& values, Ke
 std::string TwoWayTable(Node node, Value given_strings, Span<const int64_t> given_integers) {
   const std::string none = PackStrings(std::vector<std::string_view>());
   const Column strings = given_strings ? Column(given_strings) : Column(DataType::kString, 0, none);
-  const Column integers(DataType::kInt64, std::ssize(given_integers), AsBytes(given_integers));
+  const Column integers = Column::OfIntegers(given_integers);
   const bool is_from_strings = node.Input(0).type() == DataType::kString;
   return MappingTable(node, is_from_strings ? strings : integers, is_from_strings ? integers : strings,
                       KeyIndex::Repeats::kLast);
@@ -50,8 +50,7 @@ std::vector<int64_t> FindCategories(const KeyIndex& categories, Value x) {
   if (x.type() == DataType::kString || IsInteger(x.type())) return categories.Find(Column(x));
   const Elements<int64_t> whole(x);
   const Elements<double> exact(x);
-  std::vector<int64_t> positions =
-      categories.Find({DataType::kInt64, whole.size(), AsBytes(Span<const int64_t>(whole.data(), whole.size()))});
+  std::vector<int64_t> positions = categories.Find(Column::OfIntegers(Span<const int64_t>(whole.data(), whole.size())));
   for (int64_t i = 0; i < exact.size(); ++i) {
     if (std::isnan(exact[i]) || std::abs(exact[i]) >= 0x1p63) positions[i] = KeyIndex::kNotFound;
   }

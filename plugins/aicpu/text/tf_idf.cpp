@@ -14,8 +14,6 @@ namespace {
 // token, and the edge at position p leads to state p + 1. The root is state 0.
 int64_t EdgeKey(int64_t state, int64_t token, int64_t pool_size) { return state * pool_size + token; }
 
-Column IntegerColumn(Span<const int64_t> numbers) { return {DataType::kInt64, std::ssize(numbers), AsBytes(numbers)}; }
-
 struct Trie {
   static constexpr int64_t kPrefixOnly = -1;
 
@@ -96,7 +94,7 @@ class TfIdfVectorizer {
       });
       keys.clear();
       for (const Walk& walk : walks) keys.push_back(EdgeKey(walk.state, tokens[walk.next], pool_.size()));
-      const std::vector<int64_t> edges = edges_.Find(IntegerColumn(keys));
+      const std::vector<int64_t> edges = edges_.Find(Column::OfIntegers(keys));
       // A single token skips nothing, so it counts only once.
       const bool counts = length >= shortest_ && (length > 1 || step == 1);
       for (size_t i = 0; i < walks.size(); ++i) {
@@ -142,7 +140,7 @@ std::string TfIdfVectorizerTable(Node node) {
 
   TableWriter table;
   KeyIndex::Write(pool, KeyIndex::Repeats::kFirst, table);
-  KeyIndex::Write(IntegerColumn(trie.edges), KeyIndex::Repeats::kFirst, table);
+  KeyIndex::Write(Column::OfIntegers(trie.edges), KeyIndex::Repeats::kFirst, table);
   table.PutArray<int64_t>(trie.grams);
   table.PutArray(columns);
   table.PutArray(weights);
