@@ -30,12 +30,13 @@ include(cmake/CompileByFolder.cmake)
 include(cmake/EmbedText.cmake)
 include(cmake/Onnx.cmake)
 
+set(shipped_stores aicore aicpu host_cpu)
+
 add_subdirectory(plugin_sdk)
 add_subdirectory(host)
 add_subdirectory(plugins)
 
 # All that a user runs, without the tests.
-set(shipped_stores aicore aicpu host_cpu)
 add_custom_target(mortise_product)
 add_dependencies(mortise_product mortise_worker ${shipped_stores})
 if(TARGET mortise_cli)

@@ -48,6 +48,13 @@ file(RELATIVE_PATH lib_to_include "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTAL
 configure_file(cmake/mortise.pc.in mortise.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/mortise.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig" COMPONENT prefix)
 
+# The manual, with the examples that it links to. A project that new-plugin writes points to it.
+set(manual_dir "${CMAKE_INSTALL_DATADIR}/doc/mortise")
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION "${manual_dir}")
+install(DIRECTORY docs examples DESTINATION "${manual_dir}" PATTERN build EXCLUDE PATTERN __pycache__ EXCLUDE)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${manual_dir}")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/docs" "${PROJECT_BINARY_DIR}/${manual_dir}/docs" SYMBOLIC)
+
 set(licenses_dir "${CMAKE_INSTALL_DATADIR}/licenses/mortise")
 install(FILES LICENSE NOTICE DESTINATION "${licenses_dir}" COMPONENT prefix)
 install(DIRECTORY scripts/packaging/licenses/ DESTINATION "${licenses_dir}/licenses" COMPONENT prefix)

@@ -17,7 +17,8 @@ function(mortise_add_host_objects name)
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${patterns})
   add_library(${name} OBJECT ${sources})
   target_include_directories(${name} PUBLIC . api/include PRIVATE "${XXHASH_INCLUDE_DIR}")
-  target_compile_definitions(${name} PRIVATE BOOST_DLL_USE_STD_FS MORTISE_VERSION="${PROJECT_VERSION}")
+  target_compile_definitions(${name} PRIVATE BOOST_DLL_USE_STD_FS MORTISE_VERSION="${PROJECT_VERSION}"
+    MORTISE_SHIPPED_STORES="$<JOIN:${shipped_stores},$<COMMA>>")
   target_link_libraries(${name} PUBLIC
     Mortise::plugin_sdk mortise_proto Boost::headers nlohmann_json::nlohmann_json ONNX::onnx
     spdlog::spdlog TBB::tbb "${XXHASH_LIBRARY}" ${CMAKE_DL_LIBS})
@@ -38,14 +39,15 @@ endfunction()
 
 mortise_add_host_objects(mortise_core
   base graph graph/onnx ops ops/bounds ops/onnx ops/microsoft ops/ml frontend registry registry/isolation
-  compiler planner runtime runtime/file api)
+  registry/loading compiler planner runtime runtime/file api)
 mortise_add_host_objects(mortise_no_tools api/thin)
 set_target_properties(mortise_no_tools PROPERTIES EXCLUDE_FROM_ALL ON)
 
 if(MORTISE_THIN)
   mortise_add_host_library(mortise mortise_no_tools)
 else()
-  mortise_add_host_objects(mortise_tools ops/ascend frontend/single_op tools tools/api tools/check tools/compare tools/dump)
+  mortise_add_host_objects(mortise_tools ops/ascend frontend/single_op tools tools/api tools/check
+    tools/check/generate tools/compare tools/dump)
   mortise_add_host_library(mortise mortise_tools)
 endif()
 add_library(Mortise::mortise ALIAS mortise)

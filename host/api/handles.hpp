@@ -2,6 +2,7 @@
 #pragma once
 
 #include <boost/container/small_vector.hpp>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -68,7 +69,8 @@ RegistryOptions ReadHostOptions(const MortiseHostOptions* plain);
 }  // namespace mortise::host
 
 struct MortiseHost {
-  std::shared_ptr<const mortise::host::Registry> registry;
+  // Each call looks at the files again, so take it once for each thing that the user asks.
+  std::function<std::shared_ptr<const mortise::host::Registry>()> registry;
 };
 
 struct MortiseTensor {

@@ -44,7 +44,8 @@ RegistryOptions mortise::host::ReadHostOptions(const MortiseHostOptions* plain) 
 MortiseStatus* MortiseHostCreate(const MortiseHostOptions* options, MortiseHost** host) {
   return Guarded([&] {
     MortiseHost*& result = NotNull(host, "host");
-    result = new MortiseHost{std::make_shared<const Registry>(ReadHostOptions(options))};
+    const auto live = std::make_shared<const LiveRegistry>(ReadHostOptions(options));
+    result = new MortiseHost{[live] { return live->Current(); }};
   });
 }
 

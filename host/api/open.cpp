@@ -9,10 +9,12 @@
 namespace mortise::host {
 namespace {
 
+using SharedRegistry = std::shared_ptr<const Registry>;
+
 // `path` is that of the model, or empty.
-Settings SettingsOf(const MortiseHost& host, const Options& options, const std::filesystem::path& path) {
+Settings SettingsOf(const SharedRegistry& registry, const Options& options, const std::filesystem::path& path) {
   Settings settings{options};
-  AddTools(settings, path, host.registry->log());
+  AddTools(settings, path, registry->log());
   return settings;
 }
 
@@ -21,16 +23,16 @@ ShapeFlags ShapeFlagsOf(const Options& options) {
           options.text("dynamic_dims")};
 }
 
-ModelLoader LoaderOf(const MortiseHost& host, const std::filesystem::path& path, size_t entry) {
-  if (SuffixOf(path) == ".json") return KeepInMemory(LoadSingleOpFile(path, entry, host.registry->log()));
+ModelLoader LoaderOf(const SharedRegistry& registry, const std::filesystem::path& path, size_t entry) {
+  if (SuffixOf(path) == ".json") return KeepInMemory(LoadSingleOpFile(path, entry, registry->log()));
   if (entry != 0) Reject(path.native(), ": entry ", entry, " is asked for, but only a single-op file has entries");
   return OpenOnnxFile(path);
 }
 
-std::unique_ptr<Session> Compile(const MortiseHost& host, ModelLoader loader, const Options& options,
+std::unique_ptr<Session> Compile(const SharedRegistry& registry, ModelLoader loader, const Options& options,
                                  const std::filesystem::path& path, Recording recording) {
   const auto shape = [&](ModelDesc& desc) { ApplyShapeFlags(ShapeFlagsOf(options), desc); };
-  return std::make_unique<Session>(host.registry, std::move(loader), shape, SettingsOf(host, options, path), recording);
+  return std::make_unique<Session>(registry, std::move(loader), shape, SettingsOf(registry, options, path), recording);
 }
 
 std::shared_ptr<CompiledFile> OpenCompiled(const std::filesystem::path& path, const Options& options) {
@@ -41,7 +43,32 @@ std::shared_ptr<CompiledFile> OpenCompiled(const std::filesystem::path& path, co
   return file;
 }
 
-ModelDesc Describe(const MortiseHost& host, const std::filesystem::path& path, const Options& options) {
+std::unique_ptr<Session> Open(const SharedRegistry& registry, const std::filesystem::path& path,
+                              const Options& options) {
+  if (SuffixOf(path) != ".mtm")
+    return Compile(registry, LoaderOf(registry, path, options.count("entry")), options, path, Recording::kOff);
+  if (!options.names("target").empty()) Reject(path.native(), ": it is compiled already, so no target can be chosen");
+  auto session = std::make_unique<Session>(registry, OpenCompiled(path, options), SettingsOf(registry, options, path));
+  session->NarrowInputs([&](std::vector<Port>& inputs) { ApplyInputShapes(options.text("input_shapes"), inputs); });
+  return session;
+}
+
+// A file that is made where a store's device is absent would leave that device idle where it is present.
+void AccountForAbsentDevices(const Registry& registry, const Options& options) {
+  for (const std::string& name : StoresLeftIdle(registry, options)) {
+    const auto store = registry.stores().find(name);
+    if (store != registry.stores().end()) {
+      Reject("store '", name, "' has no device here. Name a target to compile for (",
+             Join(store->second->targets(), ", ", [&](const Target& target) { return StrCat(name, "=", target.name); }),
+             "), or exclude the store");
+    }
+    registry.log().Warn("store '", name, "' has no device here and cannot compile without one, so it gets no work. ",
+                        options.is_on("strip") ? "The file will not use its device"
+                                               : "Where it has one, the file will be compiled again at each load");
+  }
+}
+
+ModelDesc Describe(const SharedRegistry& registry, const std::filesystem::path& path, const Options& options) {
   const ShapeFlags flags = ShapeFlagsOf(options);
   if (SuffixOf(path) == ".mtm") {
     ModelDesc desc = OpenCompiled(path, options)->desc();
@@ -49,14 +76,14 @@ ModelDesc Describe(const MortiseHost& host, const std::filesystem::path& path, c
     return desc;
   }
   if (SuffixOf(path) != ".json" || flags.has_gears() || !flags.input_shapes.empty())
-    return OpenSession(host, path, options)->desc();
-  Model model = LoadSingleOpFile(path, options.count("entry"), host.registry->log());
+    return Open(registry, path, options)->desc();
+  Model model = LoadSingleOpFile(path, options.count("entry"), registry->log());
   // With fixed inputs, the file's declarations are the description, and nothing needs compiling. With open ones the
   // outputs may outgrow their declared ranges, so the model is compiled to prove its own.
   const auto is_open = [&](ValueId id) { return !model[id].type.has_static_shape(); };
   try {
     if (std::ranges::any_of(model.graph.inputs, is_open))
-      return Compile(host, KeepInMemory(model), options, path, Recording::kOff)->desc();
+      return Compile(registry, KeepInMemory(model), options, path, Recording::kOff)->desc();
   } catch (const Error& error) {
     if (error.code() != Code::kUnsupported) throw;
   }
@@ -68,11 +95,7 @@ ModelDesc Describe(const MortiseHost& host, const std::filesystem::path& path, c
 
 std::unique_ptr<Session> OpenSession(const MortiseHost& host, const std::filesystem::path& path,
                                      const Options& options) {
-  if (SuffixOf(path) != ".mtm")
-    return Compile(host, LoaderOf(host, path, options.count("entry")), options, path, Recording::kOff);
-  auto session = std::make_unique<Session>(host.registry, OpenCompiled(path, options), SettingsOf(host, options, path));
-  session->NarrowInputs([&](std::vector<Port>& inputs) { ApplyInputShapes(options.text("input_shapes"), inputs); });
-  return session;
+  return Open(host.registry(), path, options);
 }
 
 }  // namespace mortise::host
@@ -94,7 +117,7 @@ MortiseStatus* MortiseSessionCreateFromMemory(const MortiseHost* host, const voi
     MortiseSession*& result = NotNull(session, "session");
     const std::string_view bytes(&NotNull(static_cast<const char*>(model), "model"), size);
     if (bytes.starts_with(kCompiledFileMagic)) Reject("a compiled model is opened from its file, so give its path");
-    result = new MortiseSession(Compile(NotNull(host, "host"), KeepInMemory(LoadOnnxBytes(bytes)),
+    result = new MortiseSession(Compile(NotNull(host, "host").registry(), KeepInMemory(LoadOnnxBytes(bytes)),
                                         ReadSessionOptions(options), "", Recording::kOff));
   });
 }
@@ -103,8 +126,8 @@ MortiseStatus* MortiseModelDescLoad(const MortiseHost* host, const char* model_p
                                     const MortiseSessionOptions* options, const MortiseModelDesc** desc) {
   return Guarded([&] {
     const MortiseModelDesc*& result = NotNull(desc, "desc");
-    result =
-        new ApiDesc(Describe(NotNull(host, "host"), &NotNull(model_path, "model_path"), ReadSessionOptions(options)));
+    result = new ApiDesc(
+        Describe(NotNull(host, "host").registry(), &NotNull(model_path, "model_path"), ReadSessionOptions(options)));
   });
 }
 
@@ -114,13 +137,14 @@ MortiseStatus* MortiseCompile(const MortiseHost* host, const char* model_path, c
     const std::filesystem::path path = &NotNull(model_path, "model_path");
     const std::filesystem::path output = &NotNull(output_path, "output_path");
     const Options given = ReadSessionOptions(options);
-    NotNull(host, "host");
+    const SharedRegistry registry = NotNull(host, "host").registry();
     if (SuffixOf(path) == ".mtm")
       Reject(path.native(), ": it is compiled already; compile the model that it came from");
     if (SuffixOf(output) != ".mtm") Reject(output.native(), ": the name of a compiled model must end in .mtm");
-    ModelLoader loader = LoaderOf(*host, path, given.count("entry"));
+    AccountForAbsentDevices(*registry, given);
+    ModelLoader loader = LoaderOf(registry, path, given.count("entry"));
     const OperatorFacts facts =
         SuffixOf(path) == ".json" ? FactsOfSingleOpFile(path, given.count("entry")) : OperatorFacts();
-    Compile(*host, std::move(loader), given, path, Recording::kOn)->Save(output, facts);
+    Compile(registry, std::move(loader), given, path, Recording::kOn)->Save(output, facts);
   });
 }

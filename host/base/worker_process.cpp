@@ -46,7 +46,7 @@ std::filesystem::path PrivateDirectory() {
   return std::filesystem::weakly_canonical(library).parent_path() / "mortise";
 }
 
-WorkerProcess::WorkerProcess(const char* job, int shared) {
+WorkerProcess::WorkerProcess(const char* job, const std::vector<int>& libraries, int shared) {
   std::string program = PrivateDirectory() / "mortise-worker";
   const auto check = [&](int error) {
     if (error != 0) Throw(Code::kFailed, "cannot start ", program, ": ", std::generic_category().message(error));
@@ -56,14 +56,21 @@ WorkerProcess::WorkerProcess(const char* job, int shared) {
   check(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0 ? 0 : errno);
   channel_ = Channel(Descriptor(ends[0]));
   const Descriptor theirs(ends[1]);
-  // The descriptor is first moved to a high number, in case it has the one that the socket is about to get.
-  const Descriptor memory(shared >= 0 ? fcntl(shared, F_DUPFD_CLOEXEC, kSharedDescriptor + 1) : -1);
-  if (shared >= 0 && !memory.is_open()) check(errno);
+  // Each is first moved to a high number, in case it has one that another is about to get.
+  const int first_unused = kFirstLibraryDescriptor + static_cast<int>(libraries.size());
+  std::vector<std::pair<Descriptor, int>> passed;
+  const auto pass = [&](int descriptor, int number) {
+    if (!passed.emplace_back(fcntl(descriptor, F_DUPFD_CLOEXEC, first_unused), number).first.is_open()) check(errno);
+  };
+  pass(theirs.get(), kHostSocket);
+  if (shared >= 0) pass(shared, kSharedDescriptor);
+  for (int number = kFirstLibraryDescriptor; const int library : libraries) pass(library, number++);
 
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, theirs.get(), kHostSocket);
-  if (shared >= 0) posix_spawn_file_actions_adddup2(&files, memory.get(), kSharedDescriptor);
+  if (shared < 0) posix_spawn_file_actions_addclose(&files, kSharedDescriptor);
+  for (const auto& [descriptor, number] : passed) posix_spawn_file_actions_adddup2(&files, descriptor.get(), number);
+  posix_spawn_file_actions_addclosefrom_np(&files, first_unused);
   // What a plugin prints must not mix with the host's results.
   posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
   std::string argument = job;
@@ -99,8 +106,7 @@ std::string WorkerProcess::Stop(Seconds time_limit) {
 }
 
 Channel ConnectToHost() {
-  closefrom(kSharedDescriptor + 1);
-  for (const int descriptor : {kHostSocket, kSharedDescriptor}) fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+  for (int passed = kHostSocket; fcntl(passed, F_SETFD, FD_CLOEXEC) == 0 || passed < kFirstLibraryDescriptor;) ++passed;
   // Ctrl-C reaches the whole process group, and what it means is for the host to say.
   std::signal(SIGINT, SIG_IGN);
   // A plugin that prints to a log which has reached `ulimit -f` is not at fault.

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "base/channel.hpp"
 
@@ -14,12 +15,13 @@ namespace mortise::host {
 std::filesystem::path PrivateDirectory();
 
 inline constexpr int kSharedDescriptor = 4;
+inline constexpr int kFirstLibraryDescriptor = 5;
 
 // It is spawned rather than forked, so it shares no lock or thread with the host. Destroying it kills it.
 class WorkerProcess {
  public:
-  // The worker finds `shared`, if it is given, as kSharedDescriptor.
-  explicit WorkerProcess(const char* job, int shared = -1);
+  // The worker finds `libraries` from kFirstLibraryDescriptor on, and `shared`, if it is given, as kSharedDescriptor.
+  explicit WorkerProcess(const char* job, const std::vector<int>& libraries = {}, int shared = -1);
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess();

@@ -20,6 +20,7 @@ struct Finding {
   int32_t verdict;
   std::string detail;
   std::string replay;
+  std::string coverage;
 };
 
 struct Findings {
@@ -41,7 +42,7 @@ std::string ReplayCommand(const Arguments& arguments, const std::string& folder)
 void AddFinding(void* context, const MortiseCheckResult* result) {
   Findings& findings = *static_cast<Findings*>(context);
   const std::string replay = *result->saved != '\0' ? ReplayCommand(findings.arguments, result->saved) : "";
-  findings.all.push_back({result->name, result->verdict, result->detail, replay});
+  findings.all.push_back({result->name, result->verdict, result->detail, replay, result->coverage});
   if (findings.arguments.Has("json")) return;
   PrintTable({{std::format("{:<10} {:<22} {}", kVerdicts.at(result->verdict), result->name, result->detail)}});
   if (!replay.empty()) std::cout << "           To replay it: " << replay << '\n';
@@ -51,14 +52,15 @@ void AddFinding(void* context, const MortiseCheckResult* result) {
 // What was not run is neither a pass nor a failure, so it is listed apart.
 Json FindingsJson(const Findings& findings) {
   Json report{{"checks", Json::array()}, {"untested", Json::array()}, {"unchecked", Json::array()}};
-  for (const auto& [name, verdict, detail, replay] : findings.all) {
+  for (const auto& [name, verdict, detail, replay, coverage] : findings.all) {
     if (verdict == MORTISE_CHECK_UNTESTED || verdict == MORTISE_CHECK_UNCHECKED) {
       report[kVerdicts.at(verdict)].push_back({{"name", name}, {"detail", detail}});
     } else {
       report["checks"].push_back({{"name", name},
                                   {"passed", verdict == MORTISE_CHECK_PASSED},
                                   {"detail", detail},
-                                  {"replay", replay.empty() ? Json() : Json(replay)}});
+                                  {"replay", replay.empty() ? Json() : Json(replay)},
+                                  {"coverage", coverage.empty() ? Json() : Json::parse(coverage)}});
     }
   }
   return report;
@@ -71,7 +73,7 @@ std::string JunitXml(const Findings& findings) {
       "skipped=\"{}\">\n",
       suite, findings.all.size(), findings.Count(MORTISE_CHECK_FAILED),
       findings.Count(MORTISE_CHECK_UNTESTED) + findings.Count(MORTISE_CHECK_UNCHECKED));
-  for (const auto& [name, verdict, detail, replay] : findings.all) {
+  for (const auto& [name, verdict, detail, replay, coverage] : findings.all) {
     xml += std::format(R"(  <testcase classname="{}" name="{}">)", suite, EscapeMarkup(name));
     if (verdict != MORTISE_CHECK_PASSED) {
       xml += std::format(R"(<{0} message="{1}">{2}</{0}>)", verdict == MORTISE_CHECK_FAILED ? "failure" : "skipped",
@@ -88,17 +90,20 @@ int CheckLibrary(const Arguments& arguments) {
     for (const auto op : std::views::split(list, ',')) ops.emplace_back(op.begin(), op.end());
   }
   const std::vector<std::string> cases = arguments.All("cases");
-  if (arguments.Has("only-cases") && cases.empty()) BadUsage("--only-cases needs --cases");
+  const std::vector<std::string> models = arguments.All("model");
+  if (arguments.Has("only-cases") && cases.empty() && models.empty()) BadUsage("--only-cases needs --cases or --model");
   HostOptions host = HostOptionsOf(arguments);
   const detail::PlainHostOptions plain_host(host, &host.log);
   const std::string precision = arguments.Text("precision", "fp32");
   const std::string failures = arguments.Text("failure-dir", "mortise-failures");
   const std::vector<const char*> op_list = detail::CStrings(ops);
   const std::vector<const char*> case_list = detail::CStrings(cases);
+  const std::vector<const char*> model_list = detail::CStrings(models);
   const MortiseCheckOptions options{sizeof options,    plain_host.get(),
                                     precision.c_str(), op_list.data(),
                                     case_list.data(),  arguments.Has("only-cases") ? 1 : 0,
-                                    failures.c_str(),  arguments.Seconds("timeout")};
+                                    failures.c_str(),  arguments.Seconds("timeout"),
+                                    model_list.data()};
   Findings findings{arguments};
   detail::Check(MortiseCheckPlugin(arguments.Text(kLibrary).c_str(), &options, AddFinding, &findings));
 
@@ -121,12 +126,13 @@ Command CheckPluginCommand() {
           "Check that a plugin keeps the ABI's rules, and that all it claims is true.",
           "  mortise check-plugin my_store/build/libmy_store.so\n"
           "  mortise check-plugin libnpu.so --ops Conv,MatMul --precision fp16 --junit report.xml\n"
-          "  mortise check-plugin libnpu.so --cases tests/my_operators\n",
+          "  mortise check-plugin libnpu.so --cases tests/my_operators --model resnet50.onnx\n",
           {{"What to check",
             {{"ops", "A,B", "Only these operators. Repeatable", true},
              {"cases", "DIR",
               "Also your own cases: a folder in ONNX's test layout, a folder of those, or a single-op file. Repeatable",
               true},
+             {"model", "FILE", "Also the nodes and groups that the store takes of this ONNX model. Repeatable", true},
              {"only-cases", nullptr, "Generate no cases"},
              {"precision", "P", "What the store may lower float32 to: fp32 (the default), bf16 or fp16"},
              {"timeout", "SECONDS", "One step that takes longer has hung (default: 30)"}}},

@@ -60,25 +60,40 @@ void PrintUnmatched(const Json& report) {
   PrintTable(rows);
 }
 
-void PrintAgreement(const Json& nodes) {
+void PrintSizes(const Json& sizes) {
+  std::vector<std::vector<std::string>> rows;
+  for (const Json& size : sizes) {
+    if (rows.empty()) rows.emplace_back();
+    const bool is_skipped = !size["skipped"].is_null();
+    rows.push_back({is_skipped ? "skipped" : "tried", size["shapes"],
+                    is_skipped ? "the reference fails: " + size["skipped"].get<std::string>() : ""});
+  }
+  PrintTable(rows);
+}
+
+void PrintAgreement(const Json& nodes, bool compared_nothing) {
   std::map<std::string, size_t> unchecked;
   for (const Json& node : nodes) {
     if (node["verdict"] == "unchecked") ++unchecked[node["reason"]];
   }
-  std::vector<std::vector<std::string>> lines{
-      {}, {unchecked.empty() ? "No divergence." : "No divergence in what could be checked."}};
+  std::vector<std::vector<std::string>> lines{{},
+                                              {compared_nothing    ? "Nothing could be checked."
+                                               : unchecked.empty() ? "No divergence."
+                                                                   : "No divergence in what could be checked."}};
   for (const auto& [reason, count] : unchecked)
     lines.push_back({StrCat("  ", count, " of ", nodes.size(), " unchecked: ", reason)});
   PrintTable(lines);
 }
 
-void PrintDivergence(const Json& found) {
+void PrintDivergence(const Json& found, const Json& report) {
   std::vector<std::vector<std::string>> lines{
       {},
       {StrCat("First divergence: node '", found["node"].get<std::string>(), "' (", found["op"].get<std::string>(), ")",
               found["store"].is_null() ? "" : " on store " + ListOfNames(found["store"]))},
       {"  " + found["detail"].get<std::string>()}};
   if (found.contains("input")) lines.push_back({"  with the inputs " + found["input"].get<std::string>()});
+  if (!report.value("sizes", Json()).empty())
+    lines.push_back({"  with the shapes " + found["shapes"].get<std::string>()});
   if (found.value("suspects", Json()).size() > 1) {
     lines.push_back(
         {StrCat("  The fault may be in any of ", ListOfNames(found["suspects"]), ", which the store runs together.")});
@@ -96,7 +111,8 @@ void PrintDivergence(const Json& found) {
 std::string ReplayComparison(const Arguments& arguments, const std::filesystem::path& folder) {
   std::vector<std::string> words{"compare", folder / "model.onnx", "--inputs",
                                  folder,    "--failure-dir",       folder.parent_path()};
-  for (const std::string flag : {"store", "reference", "rtol", "atol", "precision", "threads", "option", "isolate"}) {
+  for (const std::string flag :
+       {"store", "reference", "rtol", "atol", "precision", "threads", "option", "isolate", "device"}) {
     for (const std::string& value : arguments.All(flag)) words.insert(words.end(), {"--" + flag, value});
   }
   for (const std::string& directory : arguments.All("plugin-dir"))
@@ -107,8 +123,8 @@ std::string ReplayComparison(const Arguments& arguments, const std::filesystem::
 
 std::vector<std::filesystem::path> AddSamples(const Session& session, const Arguments& arguments, Comparer& comparer) {
   if (!arguments.Has("inputs")) {
-    comparer.Add(arguments.Has("against") && !arguments.Has("random-inputs") ? ReadGivenInputs(session, arguments)
-                                                                             : ReadInputs(session, arguments, true));
+    const bool fills_for_dumps = arguments.Has("against") && arguments.Has("random-inputs");
+    comparer.Add(fills_for_dumps ? ReadInputs(session, arguments, true) : ReadGivenInputs(session, arguments));
     return {};
   }
   const std::vector<Tensor> common = ReadGivenInputs(session, arguments);
@@ -138,7 +154,8 @@ int CompareModel(const Arguments& arguments) {
                                tolerance("rtol"),
                                tolerance("atol"),
                                arguments.Count("top-k", 0, 1),
-                               arguments.Text("failure-dir", "mortise-failures")};
+                               arguments.Text("failure-dir", "mortise-failures"),
+                               arguments.Count("seed", 0, 0)};
   Session session = OpenSession(arguments);
   if (arguments.Has("inputs")) session = FeedingDefaultsOf(session, arguments.Text("inputs"));
   Comparer comparer(session, options);
@@ -149,17 +166,24 @@ int CompareModel(const Arguments& arguments) {
   if (found.contains("sample") && !samples.empty()) found["input"] = samples[found["sample"]];
   if (found.contains("saved") && !found["saved"].is_null())
     found["replay"] = ReplayComparison(arguments, found["saved"]);
-  if (report["nodes"].empty())
-    std::cerr << "mortise: warning: store '" << options.store
-              << "' takes no node of this model; `mortise explain` says why\n";
+  const bool compared_nothing = report["compared"] == 0;
   if (arguments.Has("json")) {
     PrintJson(report);
-  } else {
+  } else if (!report["nodes"].empty() || arguments.Has("against")) {
     PrintNodes(report["nodes"]);
     arguments.Has("against") ? PrintUnmatched(report) : PrintOutputs(report);
-    found.is_null() ? PrintAgreement(report["nodes"]) : PrintDivergence(found);
+    PrintSizes(report.value("sizes", Json::array()));
+    found.is_null() ? PrintAgreement(report["nodes"], compared_nothing) : PrintDivergence(found, report);
   }
-  return found.is_null() ? 0 : kFailed;
+  if (compared_nothing && found.is_null()) {
+    std::cerr << "mortise: error: nothing was compared: "
+              << (!report["nodes"].empty() ? "every node is unchecked"
+                  : arguments.Has("against")
+                      ? "no dump matches a node"
+                      : StrCat("store '", options.store, "' takes no node of this model; `mortise explain` says why"))
+              << '\n';
+  }
+  return found.is_null() && !compared_nothing ? 0 : kFailed;
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <iostream>
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "base/files.hpp"
 #include "cli/progress.hpp"
@@ -13,8 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kFlagsForAscendHardware{"soc_version",
-                                             "core_type",
+constexpr std::array kFlagsForAscendHardware{"core_type",
                                              "aicore_num",
                                              "op_select_implmode",
                                              "optypelist_for_implmode",
@@ -53,6 +53,7 @@ FlagGroup AtcFlags() {
                    {"precision_mode", "MODE",
                     "force_fp16, allow_fp32_to_fp16 and allow_mix_precision mean --precision fp16; force_fp32 and "
                     "must_keep_origin_dtype mean fp32"},
+                   {"soc_version", "NAME", "The same as --target, if a store lists that name"},
                    {"log", "LEVEL", "debug, info, warning, error or null"}}};
   for (const char* name : kFlagsForAscendHardware) group.flags.push_back({name, "X", "Accepted, with no effect"});
   return group;
@@ -75,6 +76,20 @@ void ApplyAtcFlags(const Arguments& arguments, HostOptions& host, SessionOptions
         "precision_mode",
         {"force_fp32", "must_keep_origin_dtype", "force_fp16", "allow_fp32_to_fp16", "allow_mix_precision"}, 0);
     session.precision = mode < 2 ? "fp32" : "fp16";
+  }
+}
+
+// Scripts written for atc name a chip whether or not there is a store for it.
+void ApplySocVersion(const Arguments& arguments, const Host& host, SessionOptions& session) {
+  if (!arguments.Has("soc_version")) return;
+  const Json name = arguments.Text("soc_version");
+  const Json report = Json::parse(host.PluginsJson());
+  const auto lists_it = [&](const Json& store) { return std::ranges::contains(store["targets"], name); };
+  if (std::ranges::any_of(report["plugins"],
+                          [&](const Json& plugin) { return std::ranges::any_of(plugin["stores"], lists_it); })) {
+    session.key_values.push_back("target=" + name.get<std::string>());
+  } else {
+    std::cerr << "mortise: note: --soc_version is no store's target, and is ignored\n";
   }
 }
 
@@ -107,6 +122,7 @@ int CompileEntries(HostOptions host_options, SessionOptions options, const std::
     if (!message.starts_with(path)) log(level, source, message);
   };
   const Host host(host_options);
+  ApplySocVersion(arguments, host, options);
   MakeDirectory(directory);
   options.entry = arguments.Count("entry", 0, 0);
   const size_t end = arguments.Has("entry") ? options.entry + 1 : files.size();
@@ -143,7 +159,9 @@ int CompileFiles(const Arguments& arguments) {
   if (output.filename() == ".mtm")
     BadUsage("--output is the folder '", arguments.Text("output"), "'; wanted the name of a file");
   MakeDirectory(output.parent_path());
-  Compile(Host(host), arguments.Text(kModel, arguments.Text("model")), output, options);
+  const Host loaded(host);
+  ApplySocVersion(arguments, loaded, options);
+  Compile(loaded, arguments.Text(kModel, arguments.Text("model")), output, options);
   std::cout << output.native() << '\n';
   return 0;
 }

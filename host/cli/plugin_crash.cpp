@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include <array>
+#include <climits>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <span>
 #include <tuple>
@@ -36,6 +38,9 @@ void OnCrash(int number) {
     std::raise(number);
     return;
   }
+  // A plugin is loaded under a name that leads through /proc.
+  static std::array<char, PATH_MAX> path;
+  if (realpath(plugin, path.data()) != nullptr) plugin = path.data();
   for (const char* words : {"mortise: error: the plugin ", plugin, " crashed with SIG", sigabbrev_np(number),
                             ". Run its store with --isolate to find the node\n"}) {
     std::ignore = write(STDERR_FILENO, words, std::strlen(words));

@@ -21,6 +21,9 @@ void PrintStore(const Json& store) {
   for (size_t i = 0; i < store["devices"].size(); ++i) {
     std::cout << "    device " << i << ": " << store["devices"][i].get<std::string>() << '\n';
   }
+  for (const std::string kind : {"target", "group"}) {
+    for (const Json& name : store[kind + "s"]) std::cout << "    " << kind << ": " << name.get<std::string>() << '\n';
+  }
   std::vector<std::vector<std::string>> lines;
   for (const std::string& op : ops) {
     if (lines.empty() || lines.back()[0].size() + op.size() > kLineWidth) lines.push_back({""});

@@ -84,13 +84,18 @@ void SortAndDissolveCycles(const StoreSession& store, Graph& graph) {
 
 }  // namespace
 
-void FuseGroups(const Compilation& compilation, StoreId store, Graph& graph) {
+void FuseGroups(const Compilation& compilation, StoreId store, Graph& graph,
+                const std::function<bool(const Node&)>& must_hold) {
   StoreSession& session = compilation.stores[store];
   if (!session.store().fusion()) return;
   std::vector<bool> offered = FindOffered(compilation, session.store(), graph);
   if (!std::ranges::contains(offered, true)) return;
 
   std::vector<GroupClaim> claims = Offer(compilation.model, session, graph, offered);
+  std::erase_if(claims, [&](const GroupClaim& claim) {
+    const auto is_it = [&](size_t position) { return position < offered.size() && must_hold(graph.nodes[position]); };
+    return must_hold && std::ranges::none_of(claim.positions, is_it);
+  });
   if (claims.empty()) return;
 
   const Edges edges(compilation.model, graph);

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "compiler/dequantized_weights.hpp"
 #include "compiler/fuse.hpp"
+#include "compiler/qdq.hpp"
 #include "compiler/rewrite.hpp"
 #include "compiler/widen.hpp"
 
@@ -74,7 +76,7 @@ void OfferGraph(const Compilation& compilation, const Turn& turn, Graph& graph, 
 }
 
 // A store sees float16 and bfloat16 nodes first in the width that it prefers, and what it refuses then in float32.
-void TakeTurn(const Compilation& compilation, const Turn& turn, Graph& graph, Widener& widener) {
+void OfferInEachWidth(const Compilation& compilation, const Turn& turn, Graph& graph, Widener& widener) {
   const Store& store = compilation.stores[turn.store].store();
   if (store.prefers_float32()) {
     OfferGraph(compilation, turn, graph, [&] { widener.Widen(graph, [](const Node& /*node*/) { return false; }); });
@@ -86,6 +88,21 @@ void TakeTurn(const Compilation& compilation, const Turn& turn, Graph& graph, Wi
     OfferGraph(compilation, turn, graph, [&] { widener.Widen(graph, is_listed); });
   }
   widener.Restore(graph);
+}
+
+// A store sees quantised nodes first as quantised operators, then as the file has them if it fuses, and last as float
+// nodes with constant weights. A reference store computes them as they are written.
+void TakeTurn(const Compilation& compilation, const Turn& turn, Graph& graph, Widener& widener) {
+  const Store& store = compilation.stores[turn.store].store();
+  if (!compilation.options.optimize || store.is_reference()) return OfferInEachWidth(compilation, turn, graph, widener);
+  if (turn.is_first) {
+    JoinQdqGroups(compilation, turn.store, graph);
+    const auto dequantizes = [&](const Node& node) { return DequantizesWeights(compilation.model, node); };
+    if (std::ranges::any_of(graph.nodes, dequantizes)) FuseGroups(compilation, turn.store, graph, dequantizes);
+  }
+  DequantizedWeights weights(compilation, store, graph);
+  OfferInEachWidth(compilation, turn, graph, widener);
+  weights.RestoreUnused(graph);
 }
 
 void PlaceGraph(const Compilation& compilation, const std::set<Turn>& turns, Graph& graph, Widener& widener) {

@@ -33,17 +33,28 @@ struct Signature {
 };
 
 // How check-plugin makes nodes of an operator. Each is "ATTRIBUTES | INPUTS", or with "| OUTPUT COUNT" too.
-// Attributes are in ONNX's text syntax. Inputs are separated by spaces:
+// Attributes are in ONNX's text syntax, with ", " between them. Inputs are separated by spaces:
 //   T[2,3]         random, of the data type being tried; f32, i64, i32, i8, u8 and bool name one
 //   cT[2,3]        the same as a constant
-//   i64[2]<4       from 0 up to 4;  T[2]+ is positive;  T[2]* is 32 times as large
+//   i64[2]<4       from 0 up to 4;  T[2]+ is positive;  T[2]* is 32 times as large;  T[2]! takes every value of a byte
+//   cT[7,5]/7      weights, scaled for sums of 7 terms
 //   i64{1,2}       a constant list;  T(0.5) is a constant scalar
 //   _              absent
-// The first node is tried in every data type, and the largest also from several threads at once. A node that does not
-// suit a version of the operator is dropped, so one recipe can hold the forms of every version.
+// The checker varies each node by itself: its version and type, which inputs are constant or absent, its sizes, and
+// those attributes of which the schema tells other valid values. Equal sizes in a node change together. Whatever turns
+// out invalid is dropped, so one recipe can hold the forms of every version. The first node should be small and
+// typical.
 struct Recipe {
   std::vector<std::string_view> nodes;
   bool has_special_values = false;  // Whether the operator's meaning says what NaN and infinity give.
+  // Where sizes depend on each other, the nodes have products of capital letters for them, as in T[N,G*C]. This gives
+  // the letters that may vary their plainest values: "N=2, G=2, C=3".
+  std::string_view sizes;
+  // Each is a choice among alternatives with ";" between them, the plainest first. An alternative gives attributes, and
+  // values for letters: "G=1; group=2, G=2; group=G, C=1".
+  std::vector<std::string_view> settings;
+  bool spreads_nan = false;  // Whether a row of NaN in the first input has one meaning, though NaN elsewhere has not.
+  bool keeps_sizes = false;  // At other sizes, or with large values, right results may differ widely.
 };
 
 // What ONNX's own function body is built for, where it cannot cope with the node as it is. An input that is given

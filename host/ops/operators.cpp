@@ -185,9 +185,12 @@ std::shared_ptr<const Operator> MakeOperator(OnnxDefinition definition) {
 }
 
 std::shared_ptr<const Operator> MakeOnnxOperator(const std::string& type, int opset,
-                                                 const std::vector<Attribute>& attributes) {
-  OnnxDefinition definition{.opset = opset, .library = std::make_shared<const OnnxLibrary>(Opsets{{"", opset}})};
-  const onnx::OpSchema& schema = *onnx::OpSchemaRegistry::Schema(type, opset);
+                                                 const std::vector<Attribute>& attributes, const std::string& domain) {
+  Opsets opsets{{"", kDecompositionOpset}};
+  opsets[domain] = opset;
+  OnnxDefinition definition{.opset = opset, .library = std::make_shared<const OnnxLibrary>(std::move(opsets))};
+  const onnx::OpSchema& schema = *FindSchema(domain, type, opset);
+  if (!domain.empty()) definition.proto.set_domain(domain);
   definition.proto.set_op_type(type);
   for (const auto& input : schema.inputs()) definition.proto.add_input(input.GetName());
   definition.proto.add_output(schema.outputs()[0].GetName());

@@ -11,9 +11,10 @@ namespace mortise::host {
 inline constexpr int kNewestOpset = 29;
 inline constexpr int kNewestMlOpset = 5;
 
-// A standard operator as `opset` defines it, with int, float and string attributes.
+// An operator that has a schema, as `opset` of its domain defines it.
 std::shared_ptr<const Operator> MakeOnnxOperator(const std::string& type, int opset,
-                                                 const std::vector<Attribute>& attributes);
+                                                 const std::vector<Attribute>& attributes,
+                                                 const std::string& domain = "");
 
 // Throws unless the node has the operands and subgraphs that code which goes by its type takes for granted.
 void CheckOperands(const Node& node);

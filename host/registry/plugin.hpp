@@ -1,18 +1,18 @@
 #pragma once
 
-#include <filesystem>
 #include <span>
 
+#include "base/log.hpp"
 #include "mortise/abi.h"
+#include "registry/loading/snapshot.hpp"
 
 namespace mortise::host {
 
-// A loaded library and the stores that it made for us. The library itself stays mapped for good: its threads and
-// thread-local destructors may outlive any call.
+// The stores that a library has made for us.
 class Plugin {
  public:
   // Throws the reason why the file is no plugin.
-  Plugin(const std::filesystem::path& path, const MortiseServices& services);
+  Plugin(const Snapshot& snapshot, const MortiseServices& services, const Log& log);
   Plugin(const Plugin&) = delete;
   Plugin& operator=(const Plugin&) = delete;
   ~Plugin();

@@ -7,6 +7,7 @@
 #include "base/guarded.hpp"
 #include "base/memory.hpp"
 #include "base/worker_process.hpp"
+#include "registry/search_path.hpp"
 
 namespace mortise::host {
 namespace {
@@ -36,17 +37,10 @@ MortiseServices MakeServices(Log& log, const ThreadPool& pool) {
   };
 }
 
-// In name order, so that the same one of two duplicates wins everywhere.
-std::vector<fs::path> ListLibraries(const fs::path& directory, const Log& log) {
-  std::vector<fs::path> paths;
-  std::error_code error;
-  for (const fs::directory_entry& entry : fs::directory_iterator(directory, error)) {
-    std::error_code broken_link;
-    if (entry.path().extension() == ".so" && !entry.is_directory(broken_link)) paths.push_back(entry.path());
-  }
-  if (error) log.Warn("cannot search ", directory.native(), " for plugins: ", error.message());
-  std::ranges::sort(paths);
-  return paths;
+// Profilers and debuggers find a library's symbols by its file.
+bool IsAskedToLoadInPlace() {
+  const char* setting = std::getenv("MORTISE_LOAD_IN_PLACE");
+  return setting != nullptr && *setting != '\0' && setting != std::string_view("0");
 }
 
 template <class Body>
@@ -58,31 +52,25 @@ void RecordFailure(Candidate& candidate, const std::string& store, const Body& b
 
 }  // namespace
 
-RegistryOptions OptionsForWorker(const LoadRequest& request) {
-  return {.libraries = {request.library},
+RegistryOptions OptionsForWorker(LoadRequest request) {
+  request.library.AdoptDescriptors(kFirstLibraryDescriptor);
+  return {.libraries = {request.library.path},
           .skip_shipped_stores = true,
           .store_options = request.store_options,
           .threads = request.threads,
           .log_level = request.log_level,
-          .is_in_worker = true};
+          .snapshot = request.library};
 }
 
-Registry::Registry(const RegistryOptions& options)
-    : log_(options.log_level, options.log_callback), pool_(options.threads), services_(MakeServices(log_, pool_)) {
-  for (const fs::path& directory : options.directories) AddDirectory(directory, true);
-  if (const char* list = options.read_plugin_path ? std::getenv("MORTISE_PLUGIN_PATH") : nullptr) {
-    for (const auto entry : std::views::split(std::string_view(list), ':')) {
-      // An empty entry would mean the working directory, which is never searched.
-      if (!entry.empty()) AddDirectory(std::string_view(entry), false);
-    }
-  }
-  if (!options.skip_shipped_stores) AddDirectory(PrivateDirectory() / "plugins", false);
+Registry::Shared::Shared(const RegistryOptions& given)
+    : options(given),
+      log(given.log_level, given.log_callback),
+      pool(given.threads),
+      services(MakeServices(log, pool)),
+      directories(SearchPath(given.directories, given.read_plugin_path, !given.skip_shipped_stores)) {}
 
-  for (const fs::path& path : options.libraries) Load(candidates_.emplace_back(path), options);
-  for (const fs::path& directory : directories_) {
-    for (fs::path& path : ListLibraries(directory, log_)) Load(candidates_.emplace_back(std::move(path)), options);
-  }
-  if (options.is_in_worker) return;
+Registry::Registry(const RegistryOptions& options) : Registry(std::make_shared<const Shared>(options), nullptr) {
+  if (options.snapshot) return;
   for (const std::string& name : options.isolate) {
     if (!WasRejected(name)) RequireStore(name, "to isolate");
   }
@@ -93,81 +81,140 @@ Registry::Registry(const RegistryOptions& options)
   }
 }
 
-void Registry::AddDirectory(const fs::path& directory, bool must_exist) {
-  std::error_code error;
-  if (must_exist && !fs::is_directory(directory, error)) {
-    Reject("the plugin directory '", directory.native(), "' ",
-           fs::exists(directory, error) ? "is a file; wanted the folder that holds it" : "does not exist");
+Registry::Registry(std::shared_ptr<const Shared> shared, const Registry* earlier)
+    : shared_(std::move(shared)), directories_(ResolveFolders(shared_->directories)) {
+  for (const fs::path& path : ListLibraries(earlier)) {
+    std::shared_ptr<const Candidate> candidate = earlier != nullptr ? FindUnchanged(path, *earlier) : nullptr;
+    candidates_.push_back(candidate ? std::move(candidate) : Load(path));
+    for (const auto& store : candidates_.back()->stores) stores_[store->name()] = store.get();
   }
-  fs::path canonical = fs::weakly_canonical(fs::absolute(directory), error);
-  if (error) canonical = fs::absolute(directory);
-  if (!std::ranges::contains(directories_, canonical)) directories_.push_back(std::move(canonical));
 }
 
-void Registry::Load(Candidate& candidate, const RegistryOptions& options) {
-  RecordFailure(candidate, "", [&] {
-    if (TryInWorker(candidate, options)) return;
-    candidate.plugin = std::make_unique<Plugin>(candidate.path, services_);
-    if (candidate.plugin->stores().empty()) Throw(Code::kFailed, "it offers no store");
-    for (const MortiseStore* table : candidate.plugin->stores()) AddStore(candidate, table, options);
+// Those that ship are part of this library, so they stay even while it is being upgraded.
+std::vector<fs::path> Registry::ListLibraries(const Registry* earlier) const {
+  std::vector<fs::path> paths = shared_->options.libraries;
+  for (const fs::path& directory : ResolveFolders(shared_->directories)) {
+    std::error_code error;
+    std::set<fs::path> found = LibrariesIn(directory, error);
+    if (error && earlier == nullptr)
+      log().Warn("cannot search ", directory.native(), " for plugins: ", error.message());
+    for (size_t i = shared_->options.libraries.size(); earlier != nullptr && i < earlier->candidates_.size(); ++i) {
+      const fs::path& path = earlier->candidates_[i]->path;
+      if (path.parent_path() == directory && !found.contains(path) && (IsShipped(path) || AwaitFile(path)))
+        found.insert(path);
+    }
+    paths.append_range(found);
+  }
+  return paths;
+}
+
+bool Registry::IsCurrent() const {
+  return std::ranges::equal(ListLibraries(this), candidates_, [](const fs::path& path, const auto& candidate) {
+    return path == candidate->path && candidate->stamps.AreCurrent();
   });
-  for (const Rejection& rejection : candidate.rejections) {
+}
+
+std::shared_ptr<const Registry> Registry::Renewed() const {
+  return std::shared_ptr<const Registry>(new Registry(shared_, this));
+}
+
+std::shared_ptr<const Candidate> Registry::FindUnchanged(const fs::path& path, const Registry& earlier) const {
+  const auto found = std::ranges::find(earlier.candidates_, path, &Candidate::path);
+  if (found == earlier.candidates_.end() || (*found)->has_duplicate || !(*found)->stamps.AreCurrent()) return nullptr;
+  const auto is_taken = [&](const auto& store) { return stores_.contains(store->name()); };
+  return std::ranges::none_of((*found)->stores, is_taken) ? *found : nullptr;
+}
+
+std::shared_ptr<const Candidate> Registry::Load(const fs::path& path) const {
+  const auto candidate = std::make_shared<Candidate>(path);
+  RecordFailure(*candidate, "", [&] {
+    const std::optional<Snapshot>& given = shared_->options.snapshot;
+    const Snapshot snapshot = given                                       ? *given
+                              : IsShipped(path) || IsAskedToLoadInPlace() ? Snapshot::InPlace(path)
+                                                                          : Snapshot::Take(path);
+    if (!IsShipped(path)) candidate->stamps = snapshot.stamps;
+    if (!snapshot.defect.empty()) Throw(Code::kFailed, snapshot.defect);
+    if (TryInWorker(*candidate, snapshot)) return;
+    candidate->plugin = std::make_unique<Plugin>(snapshot, shared_->services, log());
+    if (candidate->plugin->stores().empty()) Throw(Code::kFailed, "it offers no store");
+    for (const MortiseStore* table : candidate->plugin->stores()) AddStore(*candidate, table);
+  });
+  for (const Rejection& rejection : candidate->rejections) {
     // A machine without some vendor's device is nothing to warn about.
     const MortiseLogLevel level = rejection.code == Code::kNoDevice ? MORTISE_LOG_INFO : MORTISE_LOG_WARNING;
-    log_.Write(level, Log::kHostTag, StrCat("skipping ", candidate.path.native(), ": ", rejection.reason));
+    log().Write(level, Log::kHostTag, StrCat("skipping ", path.native(), ": ", rejection.reason));
   }
+  return candidate;
 }
 
 // Returns true if the library must not be loaded in this process, because it is isolated or has crashed in the worker.
-bool Registry::TryInWorker(Candidate& candidate, const RegistryOptions& options) {
-  const bool is_trusted = !options.probes || candidate.path.parent_path() == PrivateDirectory() / "plugins";
+bool Registry::TryInWorker(Candidate& candidate, const Snapshot& snapshot) const {
+  const RegistryOptions& options = shared_->options;
+  const bool is_trusted = !options.probes || IsShipped(candidate.path);
   if (is_trusted && options.isolate.empty()) return false;
   const auto is_isolated = [&](const std::vector<std::string>& names) {
     return std::ranges::find_first_of(names, options.isolate) != names.end();
   };
-  const LoadRequest request{candidate.path, options.store_options, thread_count(), log_.level()};
+  const LoadRequest request{snapshot, options.store_options, thread_count(), log().level()};
   const ProbeCache cache(options.probe_cache);
   if (const auto names = cache.Find(request); names && !is_isolated(*names)) return false;
 
-  log_.Debug("trying ", candidate.path.native(), " in a worker");
+  log().Debug("trying ", candidate.path.native(), " in a worker");
   LibraryDescription found = DescribeLibrary(request, options.store_time_limit);
   // Only a success is remembered. A library that is rejected for want of a dependency or a device has not run all its
   // code yet, and may still crash.
-  if (found.rejections.empty()) cache.Remember(request, found.names);
+  if (found.rejections.empty() && std::ranges::none_of(found.stores, &DescribedStore::lacks_device))
+    cache.Remember(request, found.names);
   if (!found.has_died && !is_isolated(found.names)) return false;
   candidate.rejections = std::move(found.rejections);
   for (DescribedStore& store : found.stores) {
     candidate.proxies.push_back(
-        std::make_unique<ProxyStore>(request, std::move(store), log_, options.store_time_limit));
-    AddStore(candidate, &candidate.proxies.back()->table(), options);
+        std::make_unique<ProxyStore>(request, std::move(store), log(), options.store_time_limit));
+    AddStore(candidate, &candidate.proxies.back()->table());
   }
   return true;
 }
 
-void Registry::AddStore(Candidate& candidate, const MortiseStore* table, const RegistryOptions& options) {
+void Registry::AddStore(Candidate& candidate, const MortiseStore* table) const {
+  const RegistryOptions& options = shared_->options;
   std::string name;
   RecordFailure(candidate, name, [&] {
     name = Store::CheckTable(table).name;
-    for (const Candidate& earlier : candidates_) {
-      if (!std::ranges::contains(earlier.stores, name, &Store::name)) continue;
+    const auto refuse_duplicate = [&](const Candidate& earlier) {
+      if (!std::ranges::contains(earlier.stores, name, &Store::name)) return;
+      candidate.has_duplicate = true;
       Throw(Code::kFailed, "the store name '", name, "' is a duplicate of that in ", earlier.path.native());
-    }
+    };
+    for (const auto& earlier : candidates_) refuse_duplicate(*earlier);
+    refuse_duplicate(candidate);
     if (options.before_initialize) options.before_initialize(name);
     const auto given = options.store_options.find(name);
     const StoreOptions store_options = given != options.store_options.end() ? given->second : StoreOptions();
     WithContext([&] { return StrCat("store '", name, "'"); },
-                [&] { candidate.stores.push_back(std::make_unique<Store>(*table, store_options, log_)); });
-    stores_[name] = candidate.stores.back().get();
-    log_.Debug("loaded store '", name, "' from ", candidate.path.native());
+                [&] { candidate.stores.push_back(std::make_unique<Store>(*table, store_options, log())); });
+    log().Debug("loaded store '", name, "' from ", candidate.path.native());
   });
 }
 
 const Rejection* Registry::RejectionOf(const std::string& store) const {
-  for (const Candidate& candidate : candidates_) {
-    const auto found = std::ranges::find(candidate.rejections, store, &Rejection::store);
-    if (found != candidate.rejections.end()) return &*found;
+  for (const auto& candidate : candidates_) {
+    const auto found = std::ranges::find(candidate->rejections, store, &Rejection::store);
+    if (found != candidate->rejections.end()) return &*found;
   }
   return nullptr;
+}
+
+std::vector<std::string> Registry::StoresWithoutDevice() const {
+  std::vector<std::string> names;
+  for (const auto& candidate : candidates_) {
+    for (const auto& store : candidate->stores) {
+      if (store->lacks_device()) names.push_back(store->name());
+    }
+    for (const Rejection& rejection : candidate->rejections) {
+      if (rejection.code == Code::kNoDevice && !rejection.store.empty()) names.push_back(rejection.store);
+    }
+  }
+  return names;
 }
 
 void Registry::RequireAnyStore() const {
@@ -175,8 +222,8 @@ void Registry::RequireAnyStore() const {
   std::string text = "no kernel store was found. The directories searched:";
   for (const fs::path& directory : directories_) text += StrCat("\n  ", directory.native());
   if (directories_.empty()) text += " none";
-  for (const Candidate& candidate : candidates_) {
-    text += StrCat("\nrejected ", candidate.path.native(), ": ", candidate.rejections.front().reason);
+  for (const auto& candidate : candidates_) {
+    text += StrCat("\nrejected ", candidate->path.native(), ": ", candidate->rejections.front().reason);
   }
   Throw(Code::kUnsupported, text);
 }
@@ -186,8 +233,21 @@ void Registry::RequireStore(const std::string& name, const char* purpose) const 
   if (WasLost(name)) throw StoreLost(name, RejectionOf(name)->reason);
   if (WasRejected(name)) Reject(RejectionOf(name)->reason);
   RequireAnyStore();
+  // A library that fails to load has not said what its stores are called.
+  std::string unloaded;
+  for (const auto& candidate : candidates_) {
+    if (candidate->stores.empty() && candidate->rejections.front().store.empty())
+      unloaded += StrCat("\nrejected ", candidate->path.native(), ": ", candidate->rejections.front().reason);
+  }
   Reject("there is no store '", name, "' ", purpose, "; the stores are ",
-         Join(stores_, ", ", [](const auto& entry) { return entry.first; }));
+         Join(stores_, ", ", [](const auto& entry) { return entry.first; }), unloaded);
+}
+
+std::shared_ptr<const Registry> LiveRegistry::Current() const {
+  std::shared_ptr<const Registry> released_after_the_lock;
+  const std::scoped_lock lock(mutex_);
+  if (!latest_->IsCurrent()) released_after_the_lock = std::exchange(latest_, latest_->Renewed());
+  return latest_;
 }
 
 }  // namespace mortise::host

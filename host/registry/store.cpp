@@ -81,6 +81,7 @@ Store::Store(const MortiseStore& theirs, StoreOptions options, const Log& log)
     table_ = CheckTable(&theirs);
     ReadOps();
     ReadAbilities();
+    ReadTargets();
     if (device_) ReadDevices();
   } catch (...) {
     Finalize();
@@ -127,9 +128,25 @@ void Store::ReadAbilities() {
                                         {"wait", device_->wait}});
 }
 
+void Store::ReadTargets() {
+  const std::optional<MortiseTargetTable> table = AskFor<MortiseTargetTable>(table_, MORTISE_ABILITY_TARGETS);
+  if (!table) return;
+  RequireFunctions("the table of targets", {{"list_targets", table->list_targets}});
+  for (const MortiseTarget* theirs : List("ListTargets", table_.self, table->list_targets)) {
+    const MortiseTarget target = ReadVersioned(*theirs);
+    if (target.name == nullptr || *target.name == '\0') Throw(Code::kFailed, "a target needs a name");
+    targets_.push_back({target.name, target.compatibility_key != nullptr ? target.compatibility_key : ""});
+  }
+}
+
+const Target* Store::FindTarget(const std::string& name) const {
+  const auto found = std::ranges::find(targets_, name, &Target::name);
+  return found != targets_.end() ? &*found : nullptr;
+}
+
 void Store::ReadDevices() {
   for (const char* name : List("ListDevices", table_.self, device_->list_devices)) devices_.emplace_back(name);
-  if (devices_.empty()) Throw(Code::kNoDevice, "it lists no device");
+  if (devices_.empty() && targets_.empty()) Throw(Code::kNoDevice, "it lists no device");
   for (const MortiseMemorySpace* theirs : List("ListMemorySpaces", table_.self, device_->list_memory_spaces)) {
     const MortiseMemorySpace space = ReadVersioned(*theirs);
     if (space.name == nullptr || !std::has_single_bit(space.alignment)) {

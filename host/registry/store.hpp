@@ -36,6 +36,7 @@ struct OpEntry {
   int cost;
   bool foldable;
 
+  bool declares_group() const { return domain == MORTISE_DOMAIN && type != MORTISE_TRANS_DATA; }
   bool has_last_version() const { return max_version != std::numeric_limits<int32_t>::max(); }
   auto fields(this auto& self) {
     return std::tie(self.domain, self.type, self.min_version, self.max_version, self.cost, self.foldable);
@@ -49,6 +50,16 @@ struct MemorySpaceInfo {
 
   auto fields(this auto& self) { return std::tie(self.name, self.alignment, self.host_addressable); }
 };
+
+struct Target {
+  std::string name;
+  std::string compatibility_key;
+
+  auto fields(this auto& self) { return std::tie(self.name, self.compatibility_key); }
+};
+
+// What an isolated store lists as its device, if it has none of its own.
+inline constexpr const char* kWorkerAsDevice = "worker process";
 
 // An initialised store. It is finalised on destruction, and never changes in between.
 class Store {
@@ -77,6 +88,12 @@ class Store {
   const std::optional<MortiseInferTable>& infer() const { return infer_; }
   const std::optional<MortiseDeviceTable>& device() const { return device_; }
   const std::vector<std::string>& devices() const { return devices_; }
+  // Whether there are any that a session can choose from.
+  bool has_devices() const { return !devices_.empty() && devices_[0] != kWorkerAsDevice; }
+  // Its hardware is absent, so it can only compile for its targets.
+  bool lacks_device() const { return device_ && devices_.empty(); }
+  const std::vector<Target>& targets() const { return targets_; }
+  const Target* FindTarget(const std::string& name) const;
   const std::vector<MemorySpaceInfo>& memory_spaces() const { return memory_spaces_; }
   // Throws unless `id` is one of the store's own spaces.
   const MemorySpaceInfo& memory_space(int32_t id) const;
@@ -89,6 +106,7 @@ class Store {
  private:
   void ReadOps();
   void ReadAbilities();
+  void ReadTargets();
   void ReadDevices();
   void Finalize() noexcept;
 
@@ -102,6 +120,7 @@ class Store {
   std::optional<MortiseDeviceTable> device_;
   std::vector<std::string> devices_;
   std::vector<MemorySpaceInfo> memory_spaces_;
+  std::vector<Target> targets_;
 };
 
 // Throws what a store's `method` returned, if anything.

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "base/guarded.hpp"
+#include "base/memory.hpp"
 #include "registry/task.hpp"
 
 namespace mortise::host {
@@ -46,12 +47,28 @@ bool LowersFloat32(const MortiseNode& node, DataType compute_type) {
   return has(DataType::kFloat32) && !has(compute_type);
 }
 
+// Planning uploads and converts constants. For a device that is not here, that only has to seem to work.
+constexpr MortiseDeviceTable kAbsentDevice{
+    .struct_size = sizeof(MortiseDeviceTable),
+    .allocate = [](void*, void*, int32_t, uint64_t size, void** handle) -> MortiseStatus* {
+      *handle = TryAllocate(size, kAlignment);
+      return *handle != nullptr ? nullptr : MakeStatus(Code::kOutOfMemory, "out of memory");
+    },
+    .deallocate = [](void*, void*, int32_t, void* handle) { Deallocate(handle); },
+    .create_stream = [](void*, void*, void**) -> MortiseStatus* { return nullptr; },
+    .destroy_stream = [](void*, void*, void*) {},
+    .copy = [](void*, void*, void*, const MortiseValue*, const MortiseValue*) -> MortiseStatus* { return nullptr; },
+    .wait = [](void*, void*, void*, uint64_t*) -> MortiseStatus* { return nullptr; },
+};
+
 }  // namespace
 
-StoreSession::StoreSession(const Store& store, StoreId id, const StoreOptions& settings, const Log& log)
-    : store_(store), id_(id), log_(log), may_lower_precision_(settings.at(MORTISE_OPTION_PRECISION) != "fp32") {
-  StoreOptions options = store.options();
-  options.insert(settings.begin(), settings.end());
+StoreSession::StoreSession(const Store& store, StoreId id, const StoreOptions& options, const Log& log)
+    : store_(store),
+      id_(id),
+      log_(log),
+      may_lower_precision_(options.at(MORTISE_OPTION_PRECISION) != "fp32"),
+      target_(options.contains(MORTISE_OPTION_TARGET) ? store.FindTarget(options.at(MORTISE_OPTION_TARGET)) : nullptr) {
   const MortiseStore& table = store.table();
   if (table.max_concurrent_runs > 0) run_limit_.emplace(table.max_concurrent_runs);
   if (table.create_session == nullptr) return;
@@ -64,6 +81,8 @@ StoreSession::~StoreSession() {
   const Status status = Consume(Call(store_.table().destroy_session));
   if (!status.ok()) log_.Warn("store '", name(), "': DestroySession failed: ", status.message());
 }
+
+const MortiseDeviceTable& StoreSession::device() const { return target_ != nullptr ? kAbsentDevice : *store_.device(); }
 
 std::optional<std::string> StoreSession::CheckSupported(const MortiseNode* node) {
   return ToRefusal("CheckSupported", Call(store_.table().check_supported, node));
@@ -137,6 +156,7 @@ std::string StoreSession::GenerateTask(const MortiseNode* node) {
 }
 
 std::unique_ptr<Task> StoreSession::MakeSingleOpTask(const MortiseNode* node) {
+  if (target_ != nullptr) Throw(Code::kUnsupported, "it only compiles in this session");
   if (store_.table().gen_single_op_run_task == nullptr) Throw(Code::kUnsupported, "it has no GenSingleOpRunTask");
   NodeWriter writer;
   CheckCall("GenSingleOpRunTask", Call(store_.table().gen_single_op_run_task, node, writer.get()));
@@ -159,8 +179,8 @@ Buffer StoreSession::Allocate(int32_t memory_space, size_t size, size_t alignmen
   // Drivers refuse empty buffers.
   const size_t asked = std::max(size, store_.memory_space(memory_space).alignment);
   void* handle = nullptr;
-  CheckCall("Allocate", CallInRun(control, store_.device()->allocate, memory_space, asked, &handle));
-  const auto release = [this, memory_space](void* owned) { Call(store_.device()->deallocate, memory_space, owned); };
+  CheckCall("Allocate", CallInRun(control, device().allocate, memory_space, asked, &handle));
+  const auto release = [this, memory_space](void* owned) { Call(device().deallocate, memory_space, owned); };
   return {{handle, release}, size, {Space{id_, memory_space}}};
 }
 

@@ -27,14 +27,20 @@ struct GroupClaim {
 // Its tasks, streams and memory must be gone before it is.
 class StoreSession {
  public:
-  // `settings` are the MORTISE_OPTION_ keys; the store's own options may override the device.
-  StoreSession(const Store& store, StoreId id, const StoreOptions& settings, const Log& log);
+  // `options` are the store's own, and the MORTISE_OPTION_ keys.
+  StoreSession(const Store& store, StoreId id, const StoreOptions& options, const Log& log);
   StoreSession(const StoreSession&) = delete;
   StoreSession& operator=(const StoreSession&) = delete;
   ~StoreSession();
 
   const Store& store() const { return store_; }
   const std::string& name() const { return store_.name(); }
+  // Null unless the session only compiles. Its tasks, streams and memory are then stand-ins that do nothing.
+  const Target* target() const { return target_; }
+  // That of the tasks which the session makes.
+  std::string compatibility_key() const {
+    return target_ != nullptr ? target_->compatibility_key : store_.compatibility_key();
+  }
   // What a run passes before it gives the store work. Null if the store allows any number of runs at once.
   Turnstile* run_limit() { return run_limit_ ? &*run_limit_ : nullptr; }
 
@@ -64,6 +70,8 @@ class StoreSession {
   friend class Stream;
   friend class Task;
 
+  const MortiseDeviceTable& device() const;
+
   // If the run is cancelled while another call is in progress, it stops waiting.
   template <class Function, class... Arguments>
   auto CallInRun(const RunControl& control, Function function, Arguments... arguments) {
@@ -79,6 +87,7 @@ class StoreSession {
   StoreId id_;
   const Log& log_;
   bool may_lower_precision_;
+  const Target* target_;
   std::optional<Turnstile> run_limit_;
   void* handle_ = nullptr;
   Turnstile calling_;

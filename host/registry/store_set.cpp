@@ -8,7 +8,7 @@
 namespace mortise::host {
 
 StoreSet::StoreSet(std::shared_ptr<const Registry> registry, const std::vector<std::string>& excluded, size_t threads,
-                   size_t thread_limit, const std::string& precision)
+                   size_t thread_limit, const std::string& precision, const DeviceChoices& choices)
     : registry_(std::move(registry)), pool_(threads, thread_limit) {
   static std::atomic<uint64_t> next_session_id;
   const StoreOptions settings{{MORTISE_OPTION_SESSION_ID, std::to_string(next_session_id++)},
@@ -20,11 +20,23 @@ StoreSet::StoreSet(std::shared_ptr<const Registry> registry, const std::vector<s
       absent_.push_back({name, "it is excluded"});
       continue;
     }
+    // The first to give a key wins.
+    StoreOptions options = choices.contains(name) ? choices.at(name) : StoreOptions();
+    options.insert_range(store->options());
+    options.insert_range(settings);
+    if (!options.contains(MORTISE_OPTION_TARGET)) {
+      if (store->lacks_device()) {
+        absent_.push_back({name, "it has no device"});
+        continue;
+      }
+      if (store->has_devices()) CheckDeviceId(*store, options.at(MORTISE_OPTION_DEVICE_ID), MORTISE_OPTION_DEVICE_ID);
+    }
     try {
-      sessions_.push_back(std::make_unique<StoreSession>(*store, size(), settings, log()));
+      sessions_.push_back(std::make_unique<StoreSession>(*store, size(), options, log()));
     } catch (const Error& error) {
       const bool rejects_options = error.code() == Code::kInvalidArgument && !store->options().empty();
-      if (rejects_options || error.code() == Code::kStoreLost) ThrowFromStore("", name, error.code(), error.what());
+      if (rejects_options || choices.contains(name) || error.code() == Code::kStoreLost)
+        ThrowFromStore("", name, error.code(), error.what());
       log().Warn("going on without store '", name, "': ", error.what());
       absent_.push_back({name, error.what()});
     }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "registry/device_choice.hpp"
 #include "registry/registry.hpp"
 #include "registry/store_session.hpp"
 
@@ -13,7 +14,7 @@ namespace mortise::host {
 class StoreSet {
  public:
   StoreSet(std::shared_ptr<const Registry> registry, const std::vector<std::string>& excluded, size_t threads,
-           size_t thread_limit, const std::string& precision);
+           size_t thread_limit, const std::string& precision, const DeviceChoices& choices = {});
 
   StoreId size() const { return static_cast<StoreId>(sessions_.size()); }
   StoreSession& operator[](StoreId id) const { return *sessions_[id]; }

@@ -4,8 +4,7 @@
 
 namespace mortise::host {
 
-Stream::Stream(StoreSession& session, const RunControl& control)
-    : session_(session), device_(*session.store().device()) {
+Stream::Stream(StoreSession& session, const RunControl& control) : session_(session), device_(session.device()) {
   CheckCall("CreateStream", session.CallInRun(control, device_.create_stream, &handle_));
 }
 

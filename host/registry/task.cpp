@@ -40,6 +40,10 @@ Task::Task(StoreSession& session, Kind kind, std::string bytes, ConstantList con
   definition_->set_private_def(std::move(bytes));
   definition_->set_store(session.name());
 
+  if (session.target() != nullptr) {
+    task_.launch = [](void* /*self*/, const MortiseLaunch* /*launch*/) -> MortiseStatus* { return nullptr; };
+    return;
+  }
   std::vector<int64_t> lengths(constants_.size());
   std::vector<MortiseValue> values;
   for (size_t i = 0; i < constants_.size(); ++i) {

@@ -108,6 +108,7 @@ std::pair<std::shared_ptr<Executable>, std::shared_ptr<const Plan>> Session::Pre
 
 void Session::Run(std::span<const Tensor* const> inputs, std::span<Tensor* const> outputs,
                   const volatile int32_t* cancelled) {
+  if (!settings().names("target").empty()) Reject("a session that compiles for a target cannot run");
   const RunControl control{counters_->runs++, cancelled};
   const Phase phase(settings().tracer.get(), "run", "run");
   std::optional<size_t> gear;
@@ -168,7 +169,8 @@ void Session::Save(const std::filesystem::path& path, const OperatorFacts& singl
     compiled.push_back(&executable(gear)->compiled());
   }
   const std::optional<Model> source = settings().is_on("strip") ? std::nullopt : std::optional(LoadSource());
-  WriteCompiledFile(path, {desc_, settings(), source ? &*source : nullptr, compiled, single_op});
+  WriteCompiledFile(path, {desc_, settings(), source ? &*source : nullptr, compiled, single_op,
+                           StoresLeftIdle(*registry_, settings())});
 }
 
 }  // namespace mortise::host

@@ -57,7 +57,16 @@ void SessionCompiler::OpenFile(std::shared_ptr<CompiledFile> file) {
 
 std::optional<std::string> SessionCompiler::WhyFileDoesNotSuit() {
   if (!settings_.observers.empty()) return "its tasks do not show their values";
-  // These two are reasons to compile again, but none to turn a file away.
+  const std::vector<std::string> idle_here = StoresLeftIdle(*registry_, settings_);
+  for (const std::string& name : file_->stores_left_idle()) {
+    if (!registry_->stores().contains(name) || std::ranges::contains(idle_here, name) ||
+        std::ranges::contains(settings_.names("exclude"), name))
+      continue;
+    std::string why = StrCat("store '", name, "' had no device where it was compiled");
+    if (source_->obstacle() == nullptr) return why;
+    registry_->log().Warn(file_->name(), ": ", why, ", and gets no work, since ", source_->obstacle());
+  }
+  // These two are also reasons to compile again, but none to turn a file away.
   if (source_->obstacle() == nullptr) {
     if (file_->has_outdated_tasks()) return "an earlier release compiled it, and this one gives more exact results";
     if (const size_t threads = settings_.count("threads"); threads < thread_limit_)
@@ -106,8 +115,9 @@ void SessionCompiler::GiveUpFile(const std::string& why) {
 
 std::shared_ptr<const StoreSet> SessionCompiler::Stores() {
   if (const std::scoped_lock lock(mutex_); stores_) return stores_;
-  auto stores = std::make_shared<const StoreSet>(registry_, settings_.names("exclude"), settings_.count("threads"),
-                                                 thread_limit_, settings_.text("precision"));
+  auto stores =
+      std::make_shared<const StoreSet>(registry_, settings_.names("exclude"), settings_.count("threads"), thread_limit_,
+                                       settings_.text("precision"), DeviceChoicesOf(*registry_, settings_));
   const std::scoped_lock lock(mutex_);
   if (registry_->has_isolated_stores()) workers_parent_ = getpid();
   return stores_ = std::move(stores);

@@ -16,18 +16,36 @@ bool AsksFor(const Options& options, const std::string& store) {
 
 void CheckSettings(const Registry& registry, const Settings& settings) {
   registry.RequireAnyStore();
+  const DeviceChoices choices = DeviceChoicesOf(registry, settings);
   const auto require_all = [&](const std::vector<std::string>& names, const char* purpose) {
     for (const std::string& name : names) {
-      if (!settings.is_on("fall_back") || !registry.WasLost(name)) registry.RequireStore(name, purpose);
+      if (settings.is_on("fall_back") && registry.WasLost(name)) continue;
+      registry.RequireStore(name, purpose);
+      if (registry.stores().at(name)->lacks_device() && !choices.contains(name))
+        Reject("store '", name, "' has no device here, so it can only compile for a target");
     }
   };
   require_all(settings.names("prefer"), "to prefer");
   require_all(settings.names("require"), "to require");
   for (const std::string& name : settings.names("exclude")) {
     if (!registry.WasRejected(name)) registry.RequireStore(name, "to exclude");
-    if (AsksFor(settings, name)) Reject("store '", name, "' is both excluded and asked for");
+    const bool has_target = choices.contains(name) && choices.at(name).contains(MORTISE_OPTION_TARGET);
+    if (AsksFor(settings, name) || has_target) Reject("store '", name, "' is both excluded and asked for");
   }
   CheckedPrecision(settings.text("precision"));
+}
+
+DeviceChoices DeviceChoicesOf(const Registry& registry, const Options& options) {
+  return ChooseDevices(registry, options.names("device"), options.names("target"));
+}
+
+std::vector<std::string> StoresLeftIdle(const Registry& registry, const Options& options) {
+  const DeviceChoices choices = DeviceChoicesOf(registry, options);
+  std::vector<std::string> names = registry.StoresWithoutDevice();
+  std::erase_if(names, [&](const std::string& name) {
+    return choices.contains(name) || std::ranges::contains(options.names("exclude"), name);
+  });
+  return names;
 }
 
 Settings OnlyReferences(const Registry& registry, const std::string& other) {

@@ -5,6 +5,7 @@
 
 #include "base/tracer.hpp"
 #include "compiler/observer.hpp"
+#include "registry/device_choice.hpp"
 #include "registry/registry.hpp"
 #include "runtime/options.hpp"
 
@@ -18,6 +19,11 @@ struct Settings : Options {
 
 // Throws if they name a store that there is not, or contradict each other.
 void CheckSettings(const Registry& registry, const Settings& settings);
+
+DeviceChoices DeviceChoicesOf(const Registry& registry, const Options& options);
+
+// The stores that get no work only because their hardware is absent.
+std::vector<std::string> StoresLeftIdle(const Registry& registry, const Options& options);
 
 // Excludes every store but the references and `other`, and asks that one first.
 Settings OnlyReferences(const Registry& registry, const std::string& other = "");

@@ -43,6 +43,8 @@ Tensor RandomTensor(DataType type, const Shape& shape, Engine& engine) {
   return tensor;
 }
 
+}  // namespace
+
 std::map<std::string, int64_t> NamedSizes(std::span<const Port> inputs, std::span<const Tensor> tensors) {
   std::map<std::string, int64_t> sizes;
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -55,9 +57,7 @@ std::map<std::string, int64_t> NamedSizes(std::span<const Port> inputs, std::spa
   return sizes;
 }
 
-}  // namespace
-
-void ChooseGear(std::span<const Gear> gears, std::span<const Tensor> tensors, std::span<Port> inputs) {
+bool ChooseGear(std::span<const Gear> gears, std::span<const Tensor> tensors, std::span<Port> inputs) {
   const auto agrees = [&](const Gear& gear) {
     for (size_t i = 0; i < inputs.size(); ++i) {
       const ValueType& known = tensors[i].data ? tensors[i].type : inputs[i].type;
@@ -67,6 +67,7 @@ void ChooseGear(std::span<const Gear> gears, std::span<const Tensor> tensors, st
   };
   const auto gear = std::ranges::find_if(gears, agrees);
   for (size_t i = 0; gear != gears.end() && i < inputs.size(); ++i) inputs[i].type = gear->inputs[i];
+  return gear != gears.end();
 }
 
 void FillRandomInputs(std::span<const Port> inputs, uint64_t seed, std::span<Tensor> tensors) {

@@ -1,10 +1,11 @@
-# mortise_add_plugin(<name> <source>... [BUNDLE <target-or-file>...])
+# mortise_add_plugin(<name> <source>... [BUNDLE <target-file-or-library>...])
 #
 # Builds lib<name>.so, which exports the entry point and nothing else.
 #
 # BUNDLE copies a private driver, firmware or the like to the folder <name>.libs beside the plugin, where the host does
-# not look for plugins. Those that are shared libraries are linked, and found relative to the plugin, so the two can be
-# moved together. No other library's directory is recorded: append to the target's INSTALL_RPATH if you need one.
+# not look for plugins. An item is a target, a file, or a library's name as in -l. A shared library is copied once,
+# under its soname, and is linked and found relative to the plugin, so the two can be moved together. No other library's
+# directory is recorded: append to the target's INSTALL_RPATH if you need one.
 function(mortise_add_plugin name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" BUNDLE)
   add_library(${name} MODULE ${arg_UNPARSED_ARGUMENTS})
@@ -37,27 +38,52 @@ function(_mortise_bundle name item)
     add_dependencies(${name} ${item})
     get_target_property(type ${item} TYPE)
     set(file "$<TARGET_FILE:${item}>")
-    if(type STREQUAL "SHARED_LIBRARY")
-      # The loader asks for the soname, which an imported target need not declare.
-      set(file "$<IF:$<BOOL:$<TARGET_SONAME_FILE_NAME:${item}>>,$<TARGET_SONAME_FILE:${item}>,${file}>")
-    endif()
     if(type MATCHES "^(SHARED|UNKNOWN)_LIBRARY$")
+      set(is_linked ON)
       target_link_libraries(${name} PRIVATE ${item})
     endif()
   else()
     get_filename_component(file "${item}" ABSOLUTE)
+    # A file that a build step makes does not exist yet, so only a name with no folder is looked for.
+    if(NOT EXISTS "${file}" AND NOT item MATCHES "/")
+      string(REGEX REPLACE "^-l" "" library "${item}")
+      find_library(MORTISE_BUNDLED_${library} "${library}")
+      if(MORTISE_BUNDLED_${library})
+        set(file "${MORTISE_BUNDLED_${library}}")
+      endif()
+    endif()
     if(file MATCHES "\\.so(\\.[0-9]+)*$")
+      set(is_linked ON)
       target_link_libraries(${name} PRIVATE "${file}")
     endif()
   endif()
 
   set_property(TARGET ${name} APPEND PROPERTY LINK_DEPENDS "${file}")
   add_custom_command(TARGET ${name} POST_BUILD VERBATIM
-    COMMAND "${CMAKE_COMMAND}" "-Dfile=${file}" "-Dfolder=$<TARGET_FILE_DIR:${name}>/${name}.libs"
-            -P "${CMAKE_CURRENT_FUNCTION_LIST_FILE}")
+    COMMAND "${CMAKE_COMMAND}" "-Dfile=${file}" "-Dis_linked=${is_linked}" "-Dobjdump=${CMAKE_OBJDUMP}"
+            "-Dfolder=$<TARGET_FILE_DIR:${name}>/${name}.libs" -P "${CMAKE_CURRENT_FUNCTION_LIST_FILE}")
 endfunction()
 
-# The copying step runs this file as a script, since `cmake -E copy` would lose the links between a library's names.
+# The copying step runs this file as a script, since a library's soname is known only once it is built.
 if(CMAKE_SCRIPT_MODE_FILE STREQUAL CMAKE_CURRENT_LIST_FILE)
-  file(COPY "${file}" DESTINATION "${folder}" FOLLOW_SYMLINK_CHAIN)
+  if(IS_DIRECTORY "${file}")
+    file(COPY "${file}" DESTINATION "${folder}")
+    return()
+  endif()
+  get_filename_component(name "${file}" NAME)
+  if(is_linked)
+    # The loader asks for the soname, which need not be the name of the file, nor of any link on the way to it.
+    execute_process(COMMAND "${objdump}" -p "${file}" OUTPUT_VARIABLE headers ERROR_VARIABLE why RESULT_VARIABLE failed)
+    if(failed)
+      message(FATAL_ERROR "BUNDLE: cannot read ${file} as a shared library. If it is a linker script, name the "
+                          "library that it stands for. ${why}")
+    endif()
+    if(headers MATCHES "SONAME +([^\n]+)")
+      set(name "${CMAKE_MATCH_1}")
+    endif()
+  endif()
+  # The copy is renamed into place, since a process may have the former one mapped.
+  file(MAKE_DIRECTORY "${folder}")
+  configure_file("${file}" "${folder}/.${name}.new" COPYONLY)
+  file(RENAME "${folder}/.${name}.new" "${folder}/${name}")
 endif()

@@ -196,7 +196,6 @@ class AiCoreStore final : public KernelStore, public Fusion {
     return Ok();
   }
 
-  Fusion* fusion() override { return this; }
   Status ClaimGroups(StoreSession& session, OfferedGraph& graph) override {
     // A node is asked about once for each of its inputs' makers, and the check looks at all its inputs.
     std::vector<std::optional<bool>> answers(graph.nodes().size());

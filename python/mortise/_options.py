@@ -6,7 +6,7 @@ import operator
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, TypedDict, cast
+from typing import Any, Literal, SupportsIndex, TypeAlias, TypedDict, cast
 
 from . import _native
 from ._errors import InvalidArgumentError
@@ -32,6 +32,8 @@ class Options(HostOptions, total=False):
     prefer: Names
     exclude: Names
     require: Names
+    device: int | Names | Mapping[str, int]
+    target: Names | Mapping[str, str]
     precision: Literal["fp32", "bf16", "fp16"]
     optimize: bool
     fall_back: bool
@@ -102,6 +104,14 @@ def _shapes(shapes: Any) -> str:
     return ";".join(f"{name}:{','.join(map(size, dims))}" for name, dims in _checked(shapes, Mapping).items())
 
 
+def _choices(value: Any) -> list[str]:
+    if isinstance(value, Mapping):
+        return [f"{_checked(store, str)}={choice}" for store, choice in value.items()]
+    if isinstance(value, SupportsIndex):
+        return [str(_count(value))]
+    return [_checked(choice, str) for choice in _one_or_many(value)]
+
+
 def _dump_config(given: Mapping[str, Any]) -> object:
     config = json.loads(json.dumps(given, default=os.fspath))
     match config:
@@ -118,6 +128,8 @@ def _settle(name: str, value: Any) -> object:
             return _store_options(value)
         case "store_timeout":
             return seconds(value)
+        case "device" | "target":
+            return _choices(value)
         case "input_shapes":
             return _shapes(value)
         case "dynamic_batch_size":

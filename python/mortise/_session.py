@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, TypeAlias, Unpack
 
 from ._desc import ModelDesc, Port, model_desc
-from ._errors import InvalidArgumentError
+from ._errors import InvalidArgumentError, UnsupportedError
 from ._hosts import host_for
 from ._native import Session as NativeSession
 from ._options import Options, PathLike, absolute, native_options, seconds, settle
@@ -168,12 +168,17 @@ class Session:
         """Finds the first node where `store`, or the folder of dumps `against`, leaves the reference.
 
         Each sample is a set of inputs. Those left out are made up, or taken from the dumps. The report is that of
-        `mortise compare --json`, and the smallest part that fails is saved in `failure_dir`.
+        `mortise compare --json`, and the smallest part that fails is saved in `failure_dir`. It is an error if no node
+        could be compared.
         """
         if top_k < 1:
             raise InvalidArgumentError(f"top_k is {top_k}; wanted 1 or more")
         native, default_names = self._session_for(samples)
         ordered = [self._in_order(sample, default_names, may_omit=True) for sample in samples or [{}]]
-        return _report(
+        report = _report(
             native.compare(ordered, store or "", against or "", reference or "", rtol, atol, top_k, failure_dir or "")
         )
+        if not report["compared"] and report["first_divergence"] is None:
+            reasons = dict.fromkeys(row["reason"] for row in [*report["nodes"], *report.get("unmatched", ())])
+            raise UnsupportedError(f"nothing was compared: {'; '.join(reasons) or f'store {store!r} takes no node'}")
+        return report

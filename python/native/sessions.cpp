@@ -94,7 +94,7 @@ std::string CompareSamples(const Session& session, const CompareOptions& options
       given.Borrow(i, inputs[i], &session.input(i));
       sample[i] = Tensor(std::exchange(given.data()[i], nullptr));
     }
-    WithoutGil([&] { comparer.Add(options.against.empty() ? session.RandomInputs("", 0, sample) : sample); });
+    WithoutGil([&] { comparer.Add(sample); });
     ThrowIfSignalled();
   }
   return comparer.ReportJson();

@@ -29,9 +29,10 @@ void Require(bool holds, const char* property) {
 }
 
 const MortiseHost& TheHost() {
-  static const MortiseHost host{std::make_shared<const Registry>(RegistryOptions{.threads = 1})};
+  static const MortiseHost host{
+      [registry = std::make_shared<const Registry>(RegistryOptions{.threads = 1})] { return registry; }};
   // Without it, every model would be refused at once.
-  Require(host.registry->stores().contains("aicpu"), "the shipped stores are found");
+  Require(host.registry()->stores().contains("aicpu"), "the shipped stores are found");
   return host;
 }
 
@@ -75,9 +76,9 @@ void ReadNpy(std::string_view input) {
 
 void ReadDump(std::string_view input) {
   if (input.starts_with('{') && !input.contains('\0')) {
-    DumpSteps(ParseDumpConfig(input, "acl.json", TheHost().registry->log()).steps).Contains(input.size());
+    DumpSteps(ParseDumpConfig(input, "acl.json", TheHost().registry()->log()).steps).Contains(input.size());
   } else {
-    OpenDump(TheHost().registry, ScratchFile("", input).path());
+    OpenDump(TheHost().registry(), ScratchFile("", input).path());
   }
 }
 

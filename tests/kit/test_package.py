@@ -27,7 +27,7 @@ def test_nothing_installed_points_to_where_it_was_made(installed):
     places = [BUILD, ROOT / ".env", ROOT / "host", ROOT / "plugin_sdk", installed.prefix.with_name("first")]
     for file in filter(lambda path: path.is_file(), installed.prefix.rglob("*")):
         is_binary = file.read_bytes().startswith(b"\x7fELF")
-        text = succeed("readelf", "--dynamic", file) if is_binary else file.read_text()
+        text = succeed("readelf", "--dynamic", file) if is_binary else file.read_text("latin-1")
         assert not [place for place in places if f"{place}/" in text], file
 
 

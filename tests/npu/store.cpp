@@ -23,28 +23,27 @@ Status CheckTransData(Node node) {
 
 class NpuStore final : public OpsKernelInfoStore, public Fusion, public Device {
  public:
-  NpuStore() : OpsKernelInfoStore({.name = "npu", .compatibility_key = "1", .needs_static_shapes = true}) {}
+  // The driver simulates the model npu1. Its compiler needs no device, and also knows a later model.
+  NpuStore()
+      : OpsKernelInfoStore({.name = "npu",
+                            .compatibility_key = "1",
+                            .needs_static_shapes = true,
+                            .targets = {{"npu1"}, {"npu2", "2"}}}) {}
 
   Status Initialize(const Options& options) override {
     for (const auto& [key, value] : options) {
       if (key != MORTISE_OPTION_DEVICE_ID) return {Code::kInvalidArgument, StrCat("it has no option '", key, "'")};
     }
     device_count_ = CountDevices();
-    return device_count_ == 0 ? Status(Code::kNoDevice, "the driver finds no NPU") : Ok();
+    return Ok();
   }
   Status Finalize() override { return Ok(); }
-
-  Status CreateSession(const Options& options, std::unique_ptr<StoreSession>& session) override {
-    session = std::make_unique<StoreSession>(options);
-    if (session->device_id() < device_count_) return Ok();
-    return {Code::kInvalidArgument, StrCat(MORTISE_OPTION_DEVICE_ID " is ", options.at(MORTISE_OPTION_DEVICE_ID),
-                                           "; wanted 0 to ", device_count_ - 1)};
-  }
 
   // Layers are listed, though never taken alone, so that `explain` can say why one was left out.
   void GetAllOpsKernelInfo(std::vector<OpInfo>& infos) const override {
     for (const char* op_type : {"Add", "Conv", "MatMul", "Relu"}) infos.push_back({"", op_type});
     infos.push_back({MORTISE_DOMAIN, MORTISE_TRANS_DATA});
+    infos.push_back({MORTISE_DOMAIN, "Subgraph"});
   }
 
   Status CheckSupported(StoreSession& /*session*/, Node node) const override {
@@ -57,7 +56,6 @@ class NpuStore final : public OpsKernelInfoStore, public Fusion, public Device {
     return LowersFloat32(node) ? Refuse("it would compute float32 in float16; --precision fp16 allows that") : Ok();
   }
 
-  Fusion* fusion() override { return this; }
   Status ClaimGroups(StoreSession& session, OfferedGraph& graph) override {
     // The host skips CheckAccuracySupported for any lower precision, but leave to use bfloat16 is none for float16.
     ClaimSubgraphs(graph, session.lowest_precision() != DataType::kBFloat16);
@@ -100,7 +98,6 @@ class NpuStore final : public OpsKernelInfoStore, public Fusion, public Device {
     return Ok();
   }
 
-  Device* device() override { return this; }
   std::vector<std::string> ListDevices() override {
     std::vector<std::string> names;
     while (names.size() < device_count_) names.push_back(StrCat("simulated NPU ", names.size()));

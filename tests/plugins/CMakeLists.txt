@@ -2,9 +2,17 @@ mortise_add_test_plugin(aborts_at_load aborts_at_load.c)
 mortise_add_test_plugin(counting counting.cpp)
 mortise_add_test_plugin(faulty faulty.cpp)
 mortise_add_test_plugin(fragile fragile.cpp)
+mortise_add_test_plugin(lister lister.cpp)
+mortise_add_test_plugin(ported ported.cpp)
 mortise_add_test_plugin(scripted scripted.cpp)
 mortise_add_test_plugin(skewed skewed.cpp)
+mortise_add_test_plugin(subtle subtle.cpp)
 mortise_add_test_plugin(versions versions.cpp)
+
+foreach(example IN ITEMS gemm_store int8_store)
+  mortise_add_test_plugin(${example} "${PROJECT_SOURCE_DIR}/examples/${example}/store.cpp")
+  set_target_properties(${example} PROPERTIES CXX_STANDARD 17)
+endforeach()
 
 # One plain C store, and the ways in which it can be spoiled.
 foreach(variant IN ITEMS plain shorter_table longer_table other_major null_function no_entry_point unresolved_symbol

@@ -93,7 +93,6 @@ class CountingStore final : public KernelStore, public Device {
     return Ok();
   }
 
-  Device* device() override { return this; }
   std::vector<std::string> ListDevices() override { return {"heap"}; }
   std::vector<MemorySpace> ListMemorySpaces() override { return {{"heap"}}; }
   void* Allocate(StoreSession& /*session*/, int32_t /*memory_space*/, size_t size) override {

@@ -117,7 +117,6 @@ class FragileStore final : public KernelStore, public Fusion, public Device {
     return Enter("Infer"), Ok();
   }
 
-  Fusion* fusion() override { return this; }
   Status ClaimGroups(StoreSession& /*session*/, OfferedGraph& graph) override {
     for (const Node node : graph.nodes()) {
       if (node.name() == "pair" && graph.IsFree(node)) graph.Claim("Pair", {node, graph.SoleConsumer(node.Output(0))});

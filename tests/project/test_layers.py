@@ -57,7 +57,7 @@ def test_the_thin_host_includes_nothing_of_ascend():
 
 def test_only_patterns_ask_for_an_operator_by_name():
     asking = {path.name for path in sources_in("host") if re.search(r'(\.|->)Is\("', path.read_text())}
-    assert asking == {"atan2.cpp", "patterns.cpp"}
+    assert asking == {"atan2.cpp", "patterns.cpp", "qdq.cpp", "qdq_group.cpp"}
 
 
 def test_the_library_names_no_store():

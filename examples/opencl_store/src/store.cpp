@@ -105,10 +105,6 @@ class OpenClStore final : public KernelStore, public Device {
   }
   Status CreateSession(const Options& options, std::unique_ptr<StoreSession>& result) override {
     auto session = std::make_unique<Session>(options);
-    if (session->device_id() >= accelerators_.size()) {
-      return {Code::kInvalidArgument, StrCat(MORTISE_OPTION_DEVICE_ID " is ", options.at(MORTISE_OPTION_DEVICE_ID),
-                                             "; wanted 0 to ", accelerators_.size() - 1)};
-    }
     session->accelerator = accelerators_[session->device_id()].get();
     result = std::move(session);
     return Ok();
@@ -117,7 +113,6 @@ class OpenClStore final : public KernelStore, public Device {
     return Refuse("its kernels need a stream and device memory, so they run only in a plan");
   }
 
-  Device* device() override { return this; }
   std::vector<std::string> ListDevices() override {
     std::vector<std::string> names;
     names.reserve(accelerators_.size());

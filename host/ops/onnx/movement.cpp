@@ -127,7 +127,9 @@ OpDefs MovementOps() {
   using enum Trait;
   const Recipe squeeze{{"| T[3,1,7] i64{1}", "axes=[1] | T[3,1,7]"}};
   const Recipe repeat{{"| T[3,1] i64{1,5}", "| T[1] i64{2,3,1}", "| T[1,1] i64{0,2}"}};
-  const Recipe block{{"blocksize=2 | T[2,8,4,6]", "blocksize=2, mode=\"CRD\" | T[2,8,4,6]"}};
+  const Recipe block{.nodes = {"blocksize=B | T[N,B*B*C,B*H,B*W]"},
+                     .sizes = "N=2, C=2, H=2, W=3",
+                     .settings = {"B=2; B=3", R"(; mode="CRD")"}};
   return {
       Def("AffineGrid").Bounds(bounds::GrowsWithSizesIn<1>),
       Def("CenterCropPad").Bounds(bounds::GrowsWithSizesIn<1>),
@@ -140,7 +142,9 @@ OpDefs MovementOps() {
       Def("DepthToSpace").Is(kMovesElements).Bounds(bounds::GrowsWithFirstInput).Cases(block),
       Def("Expand").Is(kMovesElements).Infer(InferExpand).Bounds(bounds::Expand).Cases(repeat),
       Def("Flatten").Is(kView).Bounds(bounds::Flatten).Cases(AnyShapeCases()),
-      Def("GridSample").Bounds(bounds::GrowsWithInputs).Cases({{"| T[1,2,3,5] T[1,4,3,2]"}}),
+      Def("GridSample")
+          .Bounds(bounds::GrowsWithInputs)
+          .Cases({.nodes = {"| T[1,2,3,5] T[1,4,3,2]"}, .keeps_sizes = true}),
       Def("Identity").Is(kView).RunsOnHost(HostOp::kPassOn).Bounds(bounds::Identity).Cases(UnaryCases()),
       Def("Pack")
           .Bounds(bounds::GrowsWithFirstInput)
@@ -155,12 +159,22 @@ OpDefs MovementOps() {
           .Is(kView)
           .Infer(InferReshape)
           .Bounds(bounds::Reshape)
-          .Cases({{"| T[2,3,4] i64{4,6}", "| T[2,3,4] i64{0,-1}", "| T[1] i64{}"}}),
+          .Cases(
+              {.nodes = {"| T[A,B,C] i64{C,A*B}", "| T[A,B,C] i64{0,-1}", "| T[1] i64{}"}, .sizes = "A=2, B=3, C=4"}),
       Def("Resize")
           .Infer(InferResize)
           .Bounds(bounds::Resize)
-          .Cases({{"| T[1,2,3,5] _ f32{1,1,2,3}", "mode=\"linear\" | T[1,2,3,5] _ _ i64{1,2,7,4}",
-                   "| T[1,2,3,5] f32{1,1,2,2}"}}),
+          .Cases(
+              {.nodes = {"| T[N,C,H,W] _ f32{1,1,2,2}", "| T[N,C,H,W] _ _ i64{N,C,2*H,4*W}",
+                         "| T[N,C,2*H,4*W] _ f32{1,1,0.5,0.25}", "| T[N,C,H,W] f32{1,1,2,2}"},
+               .sizes = "N=2, C=2, H=3, W=5",
+               .settings =
+                   {R"(; mode="linear"; mode="cubic"; nearest_mode="floor"; nearest_mode="round_prefer_ceil")",
+                    R"(; coordinate_transformation_mode="asymmetric"; coordinate_transformation_mode="pytorch_half_pixel")"}})
+          // Where a position is not exact in float32, right results drift apart along a long axis.
+          .Cases({.nodes = {"| T[1,2,3,5] _ _ i64{1,2,7,4}", "| T[1,2,3,5] _ f32{1,1,1.5,3}"},
+                  .settings = {R"(mode="linear"; mode="cubic")", R"(; coordinate_transformation_mode="align_corners")"},
+                  .keeps_sizes = true}),
       Def("Shape").Is(kReadsOnlyShape).Bounds(bounds::ShapeOf).Cases(AnyShapeCases()),
       Def("Size").Is(kReadsOnlyShape).Bounds(bounds::SizeOf).Cases(AnyShapeCases()),
       Def("SpaceToDepth").Is(kMovesElements).Bounds(bounds::GrowsWithFirstInput).Cases(block),

@@ -31,7 +31,7 @@ OpDefs NormalizationOps() {
           .Infer(InferGroupNormalization)
           .Bounds(bounds::SameShape)
           .Work(RowWork)
-          .Cases({{"num_groups=2 | T[2,4,5,3] T[4] T[4]"}}),
+          .Cases({.nodes = {"num_groups=G | T[N,G*C,H,W] cT[G*C] cT[G*C]"}, .sizes = "N=2, G=2, C=3, H=5, W=4"}),
       Def("Hardmax").Bounds(bounds::SameShape).Cases(row),
       Def("InstanceNormalization")
           .Bounds(bounds::SameShape)

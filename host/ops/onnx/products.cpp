@@ -79,20 +79,44 @@ WorkPerElement RecurrentWork(const OperandSizes& sizes) {
   return {.products = gates * (sizes.Dim(1, 2) + sizes.Dim(2, 2))};
 }
 
+Recipe ProductCases(std::vector<std::string_view> nodes) {
+  return {.nodes = std::move(nodes), .sizes = "A=2, B=6, M=3, N=5, K=7", .spreads_nan = true};
+}
+
+// The last two forms are new in opset 29.
+Recipe GemmCases() {
+  return {.nodes = {"| T[P,Q] cT[R,S]/K cT[N]", "| T[P,Q] cT[R,S]/K T[M,N]", "| T[P,Q] cT[R,S]/K cT[M,1]",
+                    "| T[P,Q] cT[R,S]/K cT[1,N]", "| T[P,Q] cT[R,S]/K cT[]", "| T[P,Q] cT[R,S]/K cT[1]",
+                    "| T[M,0] cT[0,N] cT[N]", "| T[0,K] cT[R,S]/K cT[N]", "| T[2,P,Q] cT[R,S]/K T[M,1]",
+                    "| T[K] cT[R,S]/K cT[N]"},
+          .sizes = "M=3, N=5, K=7",
+          .settings = {"P=M, Q=K; transA=1, P=K, Q=M", "R=K, S=N; transB=1, R=N, S=K", "; alpha=0.5; alpha=-1.75",
+                       "; beta=0.0; beta=-0.75; beta=2.0"},
+          .spreads_nan = true};
+}
+
+// G is the number of gates, which the first setting gives. The recurrent weights are small, so that errors die down.
+Recipe RecurrentCases(std::string_view gates, std::vector<std::string_view> nodes) {
+  return {.nodes = std::move(nodes),
+          .sizes = "L=4, N=2, I=5, H=3",
+          .settings = {gates, R"(D=1; direction="reverse", D=1; direction="bidirectional", D=2)", "; clip=1.5",
+                       "P=L, Q=N, R=D, S=N; layout=1, P=N, Q=L, R=N, S=D"}};
+}
+
+constexpr std::string_view kRecurrentNode =
+    "| T[P,Q,I] cT[D,G*H,I]/16*I cT[D,G*H,H]/16*H cT[D,2*G*H]/4 _ T[R,S,H]/4 | 2";
+
 }  // namespace
 
 OpDefs ProductOps() {
   using enum Trait;
-  const Recipe matmul{{"| T[3,7] T[7,5]", "| T[3,7] cT[7,19]", "| T[7] T[7]", "| T[7] cT[7,5]", "| T[3,7] T[7]",
-                       "| T[2,3,7] cT[7,5]", "| T[2,1,3,7] T[4,7,5]", "| T[1,2,2,3,4] T[2,1,1,4,3]", "| T[0,7] T[7,5]",
-                       "| T[3,0] T[0,5]", "| T[1,1] T[1,1]", "| T[65,97] cT[97,67]"}};
   return {
       Def("Attention")
           .Infer(InferAttention)
           .AdaptBody(AdaptAttentionBody)
           .Bounds(bounds::GrowsWithInputs)
           .Work(AttentionWork),
-      Def("Det").Bounds(bounds::GrowsWithFirstInput).Cases({{"| T[2,2]", "| T[3,2,2]"}}),
+      Def("Det").Bounds(bounds::GrowsWithFirstInput).Cases({.nodes = {"| T[2,2]", "| T[3,2,2]"}, .keeps_sizes = true}),
       Def("Einsum")
           .Infer(InferEinsum)
           .Bounds(bounds::Einsum)
@@ -102,10 +126,7 @@ OpDefs ProductOps() {
           .Gains({29, "an A that may be no matrix", MayBeNoMatrix})
           .Bounds(bounds::Gemm)
           .Work(GemmWork)
-          .Cases({{"| T[3,7] T[7,5] T[3,5]", "| T[7,7] T[7,7] T[7]", "| T[7,7] cT[7,7] cT[7,1]",
-                   "transB=1 | T[3,7] cT[19,7] cT[19]", "transA=1, alpha=0.5, beta=2.0 | T[7,3] cT[7,5] T[]",
-                   "| T[3,7] T[7,5]", "| T[3,0] T[0,5] T[5]", "| T[65,97] cT[97,67] cT[67]",
-                   "| T[2,3,7] cT[7,5] T[3,1]", "| T[7] cT[7,5] cT[5]", "transA=1 | T[2,7,3] cT[7,5]"}}),
+          .Cases(GemmCases()),
       Def("GroupedMatMul")
           .Bounds(bounds::GrowsWithInputs)
           .Work(MatMulWork)
@@ -114,23 +135,39 @@ OpDefs ProductOps() {
       Def("GRU")
           .Bounds(bounds::GrowsWithFirstInput)
           .Work(RecurrentWork)
-          .Cases({{"hidden_size=3 | T[4,2,5] cT[1,9,5] cT[1,9,3] | 2"}}),
+          .Cases(RecurrentCases("hidden_size=H, G=3", {kRecurrentNode})),
       Def("LinearAttention").Bounds(bounds::GrowsWithInputs),
       Def("LSTM")
           .Bounds(bounds::GrowsWithFirstInput)
           .Work(RecurrentWork)
-          .Cases({{"hidden_size=3 | T[4,2,5] cT[1,12,5] cT[1,12,3] | 3"}}),
-      Def("MatMul").Bounds(bounds::MatMul).Work(MatMulWork).Cases(matmul),
-      Def("MatMulInteger").Bounds(bounds::MatMul).Work(MatMulWork).Cases(matmul),
+          .Cases(RecurrentCases(
+              "hidden_size=H, G=4",
+              {kRecurrentNode,
+               "| T[P,Q,I] cT[D,G*H,I]/16*I cT[D,G*H,H]/16*H cT[D,2*G*H]/4 _ T[R,S,H]/4 T[R,S,H]/4 cT[D,3*H]/64 | 3"})),
+      Def("MatMul")
+          .Bounds(bounds::MatMul)
+          .Work(MatMulWork)
+          .Cases(ProductCases({"| T[M,K] cT[K,N]/K", "| T[A,M,K] cT[K,N]/K", "| T[A,M,K] T[A,K,N]/K",
+                               "| T[M,K] T[A,K,N]/K", "| T[A,1,M,K] T[B,K,N]/K", "| T[A,B,M,K] T[A,1,K,N]/K",
+                               "| T[K] cT[K,N]/K", "| T[A,M,K] cT[K]/K", "| T[K] T[K]/K", "| T[0,K] cT[K,N]",
+                               "| T[M,0] T[0,N]"})),
+      Def("MatMulInteger")
+          .Bounds(bounds::MatMul)
+          .Work(MatMulWork)
+          .Cases(ProductCases({"| T[M,K]! ci8[K,N]! T(110) i8(3)", "| T[A,M,K]! cT[K,N]! T[]! cT[N]!",
+                               "| T[A,1,M,K]! T[B,K,N]! T(110) T(3)", "| T[M,K]! cT[K,N]! T[M]! T(3)",
+                               "| T[K]! cT[K,N]!", "| T[0,K] cT[K,N]", "| T[M,0] T[0,N]"})),
       Def("QLinearMatMul")
           .Is(kQuantizes)
           .Bounds(bounds::QLinearMatMul)
           .Work(MatMulWork)
-          .Cases({{"| T[3,7] f32(0.5) T(1) cT[7,5] f32(0.25) T(2) f32(0.125) T(3)"}}),
+          .Cases(ProductCases({"| T[M,K]! f32(0.05) T(110) ci8[K,N]! cf32[]+/K i8(0) f32(7) T(60)",
+                               "| T[A,M,K]! f32(0.05) T(110) ci8[K,N]! cf32[N]+/K ci8[N] f32(7) T(60)",
+                               "| T[A,1,M,K]! f32(0.05) T(110) T[B,K,N]! cf32[]+/K T(120) f32(13) T(60)"})),
       Def("RNN")
           .Bounds(bounds::GrowsWithFirstInput)
           .Work(RecurrentWork)
-          .Cases({{"hidden_size=3 | T[4,2,5] cT[1,3,5] cT[1,3,3] | 2"}}),
+          .Cases(RecurrentCases("hidden_size=H, G=1", {kRecurrentNode})),
       Def("RotaryEmbedding").Bounds(bounds::SameShape),
   };
 }

@@ -10,12 +10,12 @@ OpDefs ReductionOps() {
                        "| T[2,17,3,5] i64{2,3}", "axes=[0,-1] | T[2,1,3,2,5]", "| T[2,1,3,2,5] i64{0,-1}",
                        "| T[0,3] i64{1}", "| T[1,33,31,32] i64{2,3}"}};
   const Recipe arg_max{{"| T[3,7]", "| T[67]", "| T[2,3,5]", "| T[2,1,3,2,5]"}};
-  const Recipe cumulative{{"| T[3,2] i64(1)", "| T[2,3,5] i32(0)"}};
+  const std::vector<std::string_view> cumulative{"| T[3,2] i64(1)", "| T[2,3,5] i32(0)"};
   return {
       Def("ArgMax").Bounds(bounds::GrowsWithFirstInput).Work(ReductionWork).Cases(arg_max),
       Def("ArgMin").Bounds(bounds::GrowsWithFirstInput).Work(ReductionWork).Cases(arg_max),
-      Def("CumProd").Bounds(bounds::SameShape).Cases(cumulative),
-      Def("CumSum").Bounds(bounds::SameShape).Cases(cumulative),
+      Def("CumProd").Bounds(bounds::SameShape).Cases({.nodes = cumulative, .keeps_sizes = true}),
+      Def("CumSum").Bounds(bounds::SameShape).Work(RowWork).Cases({cumulative}),
       Def("LogCumSumExp")
           .Bounds(bounds::SameShape)
           .Work(RowWork)
@@ -32,7 +32,7 @@ OpDefs ReductionOps() {
       Def("ReduceProd")
           .Bounds(bounds::ReduceProd)
           .Work(ReductionWork)
-          .Cases({{"| T[2]", "axes=[1] | T[3,2]", "| T[3,2] i64{1}"}}),
+          .Cases({.nodes = {"| T[2]", "axes=[1] | T[3,2]", "| T[3,2] i64{1}"}, .keeps_sizes = true}),
       Def("ReduceSum").Bounds(bounds::GrowsWithFirstInput).Work(ReductionWork).Cases(reduce),
       Def("ReduceSumSquare").Bounds(bounds::GrowsWithFirstInput).Work(ReductionWork).Cases(reduce),
       Def("SoftmaxCrossEntropyLoss").Bounds(bounds::GrowsWithInputs).Work(RowWork),

@@ -1,7 +1,5 @@
 #include "registry/isolation/description.hpp"
 
-#include <sys/stat.h>
-
 #include <ranges>
 
 #include "base/files.hpp"
@@ -24,22 +22,24 @@ DescribedStore DescriptionOf(const Store& store) {
           store.table().flags,
           store.fusion().has_value(),
           store.infer().has_value(),
+          store.device().has_value(),
           store.ops() | std::views::values | std::ranges::to<std::vector>(),
           store.devices(),
-          store.memory_spaces()};
+          store.memory_spaces(),
+          store.targets()};
 }
 
 // The options are part of the key, since Initialize may crash with some and not with others.
 std::string CacheKey(const LoadRequest& request, const std::vector<std::string>& names) {
   std::map<std::string, StoreOptions> options = request.store_options;
   std::erase_if(options, [&](const auto& entry) { return !std::ranges::contains(names, entry.first); });
-  return Pack(MORTISE_VERSION, request.library, FileIdentity(request.library), std::hash<std::string>()(Pack(options)));
+  return Pack(MORTISE_VERSION, request.library.stamps, std::hash<std::string>()(Pack(options)));
 }
 
 }  // namespace
 
 LibraryDescription DescribeLibrary(const LoadRequest& request, Seconds time_limit) {
-  WorkerProcess worker(kDescribeJob);
+  WorkerProcess worker(kDescribeJob, request.library.Descriptors());
   Timeout timeout(time_limit);
   worker.channel().Send(Pack(request), &timeout);
   LibraryDescription found;
@@ -71,20 +71,14 @@ void ServeDescription(const Channel& host) {
   {
     const Registry registry(options);
     std::vector<DescribedStore> stores;
-    for (const auto& store : registry.candidates()[0].stores) stores.push_back(DescriptionOf(*store));
-    host.Send(Pack(Finding::kAll, stores, registry.candidates()[0].rejections));
+    for (const auto& store : registry.candidates()[0]->stores) stores.push_back(DescriptionOf(*store));
+    host.Send(Pack(Finding::kAll, stores, registry.candidates()[0]->rejections));
   }
   host.Send(Pack(Finding::kFinalised));
 }
 
-std::string FileIdentity(const std::filesystem::path& path) {
-  struct stat file{};
-  stat(path.c_str(), &file);
-  return Pack(file.st_dev, file.st_ino, file.st_size, file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
-}
-
 std::filesystem::path ProbeCache::FileFor(const LoadRequest& request) const {
-  return folder_ / StrCat("probe-", hash_value(request.library));
+  return folder_ / StrCat("probe-", hash_value(request.library.path));
 }
 
 std::optional<std::vector<std::string>> ProbeCache::Find(const LoadRequest& request) const {

@@ -24,13 +24,16 @@ struct DescribedStore {
   uint32_t flags;
   bool has_fusion;
   bool has_infer;
+  bool has_device;
   std::vector<OpEntry> ops;
   std::vector<std::string> devices;
   std::vector<MemorySpaceInfo> memory_spaces;
+  std::vector<Target> targets;
 
+  bool lacks_device() const { return has_device && devices.empty(); }
   auto fields(this auto& self) {
     return std::tie(self.name, self.version, self.compatibility_key, self.flags, self.has_fusion, self.has_infer,
-                    self.ops, self.devices, self.memory_spaces);
+                    self.has_device, self.ops, self.devices, self.memory_spaces, self.targets);
   }
 };
 
@@ -45,9 +48,6 @@ LibraryDescription DescribeLibrary(const LoadRequest& request, Seconds time_limi
 
 // The worker's side.
 void ServeDescription(const Channel& host);
-
-// Differs once the file has been written or replaced.
-std::string FileIdentity(const std::filesystem::path& path);
 
 // The libraries that are known to load without harm, with the names of their stores. Without a folder, or with one
 // that cannot be written, it remembers nothing.

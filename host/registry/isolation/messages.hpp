@@ -2,13 +2,14 @@
 #pragma once
 
 #include "registry/isolation/flat_nodes.hpp"
+#include "registry/loading/snapshot.hpp"
 #include "registry/store.hpp"
 
 namespace mortise::host {
 
 // What a worker needs to load a library.
 struct LoadRequest {
-  std::filesystem::path library;
+  Snapshot library;
   std::map<std::string, StoreOptions> store_options;
   size_t threads;
   MortiseLogLevel log_level;

@@ -36,7 +36,7 @@ struct ProxySession::RemoteTask {
 
 ProxySession::ProxySession(const LoadRequest& load, const DescribedStore& store, const StoreOptions& options,
                            const Log& log, Seconds time_limit)
-    : shared_space_(static_cast<int32_t>(store.memory_spaces.size()) + 1), remote_(log, time_limit) {
+    : shared_space_(static_cast<int32_t>(store.memory_spaces.size()) + 1), remote_(load.library, log, time_limit) {
   remote_.Call({}, Request::kCreateSession, load, store.name, shared_space_, options);
 }
 

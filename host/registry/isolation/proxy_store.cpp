@@ -30,18 +30,17 @@ MortiseStatus* ForwardWrite(void* /*self*/, void* session, const MortiseNode* no
 }  // namespace
 
 ProxyStore::ProxyStore(LoadRequest load, DescribedStore description, const Log& log, Seconds time_limit)
-    : load_(std::move(load)),
-      description_(std::move(description)),
-      identity_(FileIdentity(load_.library)),
-      log_(log),
-      time_limit_(time_limit) {
+    : load_(std::move(load)), description_(std::move(description)), log_(log), time_limit_(time_limit) {
   for (const OpEntry& op : description_.ops) {
     ops_.push_back({sizeof(MortiseOpInfo), op.domain.c_str(), op.type.c_str(), op.min_version, op.max_version, op.cost,
                     op.foldable ? uint32_t{MORTISE_OP_FOLDABLE} : 0});
   }
   for (const MortiseOpInfo& op : ops_) op_list_.push_back(&op);
   for (const std::string& device : description_.devices) device_list_.push_back(device.c_str());
-  if (device_list_.empty()) device_list_.push_back("worker process");
+  if (!description_.has_device) device_list_.push_back(kWorkerAsDevice);
+  for (const auto& [name, key] : description_.targets)
+    targets_.push_back({sizeof(MortiseTarget), name.c_str(), key.c_str()});
+  for (const MortiseTarget& target : targets_) target_list_.push_back(&target);
   // The store's own spaces keep their numbers, but their addresses are the worker's.
   for (const MemorySpaceInfo& space : description_.memory_spaces)
     spaces_.push_back({sizeof(MortiseMemorySpace), space.name.c_str(), space.alignment, 0});
@@ -78,8 +77,8 @@ void ProxyStore::FillTable() {
   table_.check_accuracy_supported = ForwardCheck<Request::kCheckAccuracySupported>;
   table_.check_compatibility = [](void* self, void* session, const char* key) {
     return Guarded([&] {
-      if (FileIdentity(ProxyOf(self).load_.library) != ProxyOf(self).identity_)
-        Throw(Code::kUnsupported, "its library has changed");
+      const Snapshot& library = ProxyOf(self).load_.library;
+      if (library.is_in_place() && !library.stamps.AreCurrent()) Throw(Code::kUnsupported, "its library has changed");
       SessionOf(session).CheckCompatibility(key);
     });
   };
@@ -106,6 +105,7 @@ void ProxyStore::FillTable() {
     const std::string_view name = ability;
     if (name == MORTISE_ABILITY_FUSION && proxy.description_.has_fusion) return &proxy.fusion_;
     if (name == MORTISE_ABILITY_INFER && proxy.description_.has_infer) return &proxy.infer_;
+    if (name == MORTISE_ABILITY_TARGETS) return &proxy.target_table_;
     return name == MORTISE_ABILITY_DEVICE ? &proxy.device_ : nullptr;
   };
 }
@@ -116,6 +116,9 @@ void ProxyStore::FillAbilities() {
   };
   infer_.infer = [](void*, void* session, const MortiseNode* node, const MortiseTypeSink* sink) {
     return Guarded([&] { SessionOf(session).Infer(*node, *sink); });
+  };
+  target_table_.list_targets = [](void* self, const MortiseTarget* const** targets, size_t* count) {
+    return GiveList(ProxyOf(self).target_list_, targets, count);
   };
   device_.list_devices = [](void* self, const char* const** names, size_t* count) {
     return GiveList(ProxyOf(self).device_list_, names, count);

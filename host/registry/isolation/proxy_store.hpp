@@ -20,7 +20,6 @@ class ProxyStore {
 
   LoadRequest load_;
   DescribedStore description_;
-  std::string identity_;  // Of the library, when it was described.
   const Log& log_;
   Seconds time_limit_;
 
@@ -29,6 +28,9 @@ class ProxyStore {
   std::vector<const char*> device_list_;
   std::vector<MortiseMemorySpace> spaces_;
   std::vector<const MortiseMemorySpace*> space_list_;
+  std::vector<MortiseTarget> targets_;
+  std::vector<const MortiseTarget*> target_list_;
+  MortiseTargetTable target_table_{sizeof target_table_};
   MortiseFusionTable fusion_{sizeof fusion_};
   MortiseInferTable infer_{sizeof infer_};
   MortiseDeviceTable device_{sizeof device_};

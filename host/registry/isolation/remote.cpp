@@ -4,11 +4,11 @@
 
 namespace mortise::host {
 
-Remote::Remote(const Log& log, Seconds time_limit)
+Remote::Remote(const Snapshot& library, const Log& log, Seconds time_limit)
     : log_(log),
       time_limit_(time_limit),
       header_(MapShared(memory_.descriptor(), memory_.Reserve(sizeof(SharedHeader)))),
-      worker_(kStoreJob, memory_.descriptor()) {}
+      worker_(kStoreJob, library.Descriptors(), memory_.descriptor()) {}
 
 void Remote::RequireOwner() const {
   if (worker_.is_inherited())

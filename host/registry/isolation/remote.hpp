@@ -20,7 +20,7 @@ class Remote {
     const volatile int32_t* cancelled = nullptr;
   };
 
-  Remote(const Log& log, Seconds time_limit);
+  Remote(const Snapshot& library, const Log& log, Seconds time_limit);
 
   // Throws what the store answered, if that is a failure.
   template <class... Fields>

@@ -62,6 +62,7 @@ void WriteCompiledFile(const std::filesystem::path& path, const FileContents& co
   for (const std::string& key_value : contents.options.SavedKeyValues())
     description.mutable_settings()->add_key_values(key_value);
   for (const OperatorFact& fact : contents.single_op) *description.add_single_op() = ToMessage(fact);
+  for (const std::string& name : contents.stores_left_idle) description.add_stores_left_idle(name);
   // What runs comes first, so that it lies together.
   for (const CompiledModel* variant : contents.variants) *description.add_variants() = SaveVariant(*variant, file);
   if (contents.source != nullptr) *description.mutable_source() = SaveModel(*contents.source, {}, file);
@@ -92,6 +93,10 @@ OperatorFacts CompiledFile::single_op() const {
   return facts;
 }
 
+std::vector<std::string> CompiledFile::stores_left_idle() const {
+  return {std::from_range, container_->description().stores_left_idle()};
+}
+
 bool CompiledFile::has_source() const { return container_->description().has_source(); }
 
 bool CompiledFile::has_proved_bounds() const { return container_->description().compiler_revision() > 0; }
@@ -114,7 +119,11 @@ std::optional<std::string> CompiledFile::FindStaleStore(const StoreSet& stores) 
   for (const proto::VariantDef& variant : container_->description().variants()) {
     for (const proto::StoreDef& saved : variant.stores()) {
       const StoreId store = stores.Find(saved.name());
-      if (store == kUnplaced) return StrCat("store '", saved.name(), "' is gone or excluded");
+      const auto absent = std::ranges::find(stores.absent(), saved.name(), &Refusal::store);
+      if (store == kUnplaced) {
+        return StrCat("store '", saved.name(), "' is gone or excluded",
+                      absent != stores.absent().end() ? StrCat(" (", absent->reason, ")") : "");
+      }
       if (stores[store].store().memory_spaces().size() != saved.memory_space_count()) {
         return StrCat("store '", saved.name(),
                       "' had other memory spaces, as when it is isolated only then or only now");

@@ -25,6 +25,7 @@ struct FileContents {
   const Model* source;                             // Null to strip it.
   std::span<const CompiledModel* const> variants;  // Compiled with Recording::kOn, and planned.
   const OperatorFacts& single_op;
+  std::vector<std::string> stores_left_idle;
 };
 
 // The same contents give the same bytes. It leaves either the whole file or what was there before.
@@ -48,6 +49,9 @@ class CompiledFile {
   bool has_proved_bounds() const;
   // Whether compiling it again would correct its results.
   bool has_outdated_tasks() const;
+
+  // Those that got no work because their hardware was absent.
+  std::vector<std::string> stores_left_idle() const;
 
   bool has_source() const;
   Model LoadSource();

@@ -67,7 +67,7 @@ proto::StoreDef SaveStoreWork(const CompiledModel& compiled, StoreId store, Cont
   proto::StoreDef message;
   message.set_name(owner.name());
   message.set_memory_space_count(owner.memory_spaces().size());
-  message.set_compatibility_key(owner.compatibility_key());
+  message.set_compatibility_key((*compiled.stores)[store].compatibility_key());
   for (const auto& [key, entry] : compiled.work[store].constants->by_key) {
     const std::shared_ptr<DerivedConstant> constant = entry.lock();
     if (!constant) continue;

@@ -11,14 +11,13 @@ struct MortiseDump : OpenedDump {};
 
 struct MortiseComparer {
   const Session& session;
-  bool needs_every_input;
   std::unique_ptr<Comparer> comparer;
 };
 
 MortiseStatus* MortiseDumpOpen(const MortiseHost* host, const char* path, MortiseDump** dump) {
   return Guarded([&] {
     MortiseDump*& result = NotNull(dump, "dump");
-    result = new MortiseDump{OpenDump(NotNull(host, "host").registry, &NotNull(path, "path"))};
+    result = new MortiseDump{OpenDump(NotNull(host, "host").registry(), &NotNull(path, "path"))};
   });
 }
 
@@ -49,14 +48,14 @@ MortiseStatus* MortiseComparerCreate(MortiseSession* session, const MortiseCompa
                                 {number(given.rtol), number(given.atol)},
                                 given.top_k > 0 ? given.top_k : kDefaultTopK,
                                 TextOf(given.failure_directory),
-                                TextOf(given.against)};
+                                TextOf(given.against),
+                                given.seed};
     if (chosen.store.empty() && chosen.against.empty())
       Reject("there is nothing to compare; give a store, or a folder of dumps");
     Session& base = *NotNull(session, "session").session;
     if (!chosen.store.empty()) base.registry()->RequireStore(chosen.store, "to compare");
     if (!chosen.reference.empty()) base.registry()->RequireStore(chosen.reference, "to compare with");
-    result = new MortiseComparer{base, chosen.against.empty(),
-                                 (chosen.against.empty() ? CompareWithStore : CompareWithDumps)(base, chosen)};
+    result = new MortiseComparer{base, (chosen.against.empty() ? CompareWithStore : CompareWithDumps)(base, chosen)};
   });
 }
 
@@ -68,12 +67,17 @@ MortiseStatus* MortiseComparerAdd(MortiseComparer* comparer, const MortiseTensor
     CheckCount(static_cast<const void*>(inputs), input_count, ports, "inputs");
     std::vector<Tensor> tensors(input_count);
     for (size_t i = 0; i < input_count; ++i) {
-      if (inputs[i] != nullptr || comparer->needs_every_input) tensors[i] = GivenInput(inputs[i], ports[i]);
+      if (inputs[i] != nullptr) tensors[i] = inputs[i]->tensor;
     }
     comparer->comparer->Add(std::move(tensors));
   });
 }
 
 MortiseStatus* MortiseComparerReport(const MortiseComparer* comparer, char** json) {
-  return Guarded([&] { NotNull(json, "json") = CopyText(ToText(NotNull(comparer, "comparer").comparer->Report())); });
+  return Guarded([&] {
+    Json report = NotNull(comparer, "comparer").comparer->Report();
+    report["compared"] =
+        std::ranges::count_if(report["nodes"], [](const Json& node) { return node["verdict"] != "unchecked"; });
+    NotNull(json, "json") = CopyText(ToText(report));
+  });
 }

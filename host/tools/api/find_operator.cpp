@@ -102,7 +102,7 @@ MortiseStatus* MortiseSessionCreateForOperator(const MortiseHost* host, const ch
     MortiseSession*& result = NotNull(session, "session");
     const OperatorFacts facts = FactsOf(ReadQuery(ReadStruct(wanted, "wanted")));
     const std::filesystem::path path =
-        FindOperator(&NotNull(directory, "directory"), facts, NotNull(host, "host").registry->log());
+        FindOperator(&NotNull(directory, "directory"), facts, NotNull(host, "host").registry()->log());
     result = new MortiseSession(OpenSession(*host, path, ReadSessionOptions(options)));
   });
 }

@@ -4,7 +4,7 @@
 #include "frontend/onnx_file.hpp"
 #include "frontend/single_op/single_op_model.hpp"
 #include "ops/ascend/prototypes.hpp"
-#include "tools/check/cases.hpp"
+#include "tools/check/case.hpp"
 #include "tools/random_inputs.hpp"
 
 namespace mortise::host {
@@ -16,10 +16,8 @@ Case CaseOfEntry(const SingleOpBuildParam& entry, const std::string& description
   Model model = LoadOnnxBytes(test.model);
   DescribeSingleOpPorts(entry, model);
   const std::vector<Port> ports = PortsOf(model, model.graph.inputs);
-  for (const auto& [inputs, seed] : {std::pair(&test.inputs, 1), std::pair(&test.other_inputs, 2)}) {
-    inputs->resize(ports.size());
-    FillRandomInputs(ports, seed, *inputs);
-  }
+  for (const uint64_t seed : {1, 2})
+    FillRandomInputs(ports, seed, test.data.emplace_back(Tensors(ports.size())).inputs);
   return test;
 }
 

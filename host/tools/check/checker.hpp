@@ -3,21 +3,14 @@
 
 #include <filesystem>
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "mortise/check.h"
 #include "registry/registry.hpp"
+#include "tools/check/journal.hpp"
 
 namespace mortise::host {
-
-// Where an earlier process died. Its check is reported as failed, and those after it are run.
-struct Death {
-  size_t check = 0;
-  size_t step = 0;
-  std::string cause;  // Empty if none has.
-};
 
 // MortiseCheckOptions says what these mean.
 struct CheckOptions {
@@ -28,21 +21,22 @@ struct CheckOptions {
   std::vector<std::string> case_directories;
   bool only_cases = false;
   std::filesystem::path failure_directory;
-  Death death;
+  std::vector<std::string> models;
 };
 
-// Sent before each step, so that whoever watches the process can say where it died, and with each verdict.
-struct CheckEvent {
-  size_t check = 0;
-  size_t step = 0;
-  int32_t verdict = 0;  // 0 while it runs.
+// MortiseCheckResult says what these mean.
+struct CheckVerdict {
+  MortiseCheckVerdict verdict = MORTISE_CHECK_PASSED;
   std::string name;
   std::string detail;
   std::string saved;
+  std::string coverage;
+
+  auto fields(this auto& self) { return std::tie(self.verdict, self.name, self.detail, self.saved, self.coverage); }
 };
 
-using CheckListener = std::function<void(const CheckEvent&)>;
+using CheckListener = std::function<void(const CheckVerdict&)>;
 
-void RunChecks(const CheckOptions& options, const CheckListener& report);
+void RunChecks(const CheckOptions& options, Journal& journal, const CheckListener& report);
 
 }  // namespace mortise::host

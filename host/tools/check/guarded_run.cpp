@@ -1,7 +1,9 @@
 #include "tools/check/guarded_run.hpp"
 
 #include <algorithm>
+#include <ranges>
 
+#include "registry/abi_node.hpp"
 #include "registry/stream.hpp"
 #include "registry/task.hpp"
 
@@ -81,6 +83,15 @@ class GuardedRun {
     }
   }
 
+  std::map<size_t, Tensor> Outputs() const {
+    std::map<size_t, Tensor> outputs;
+    for (const auto& [binding, bytes] : std::views::zip(plan_.bindings, bound_)) {
+      if (binding.kind == Binding::Kind::kOutput && binding.type.is_plannable())
+        outputs[binding.index] = Tensor::FromBytes(binding.type, bytes.substr(0, ToAbi(binding.type).byte_size));
+    }
+    return outputs;
+  }
+
  private:
   // Null for what has no data, and for constants that are on a device.
   char* Image(const Operand& operand) {
@@ -127,9 +138,11 @@ class GuardedRun {
 
 }  // namespace
 
-void RunBetweenGuards(const CompiledModel& compiled, const Plan& plan, const std::vector<Tensor>& inputs) {
+std::map<size_t, Tensor> RunBetweenGuards(const CompiledModel& compiled, const Plan& plan,
+                                          const std::vector<Tensor>& inputs) {
   GuardedRun run(compiled, plan, inputs);
   for (const Step& step : plan.steps) run.Run(step);
+  return run.Outputs();
 }
 
 }  // namespace mortise::host

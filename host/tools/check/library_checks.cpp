@@ -1,44 +1,16 @@
 #include "tools/check/library_checks.hpp"
 
-#include <elf.h>
-
 #include <deque>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "frontend/onnx_file.hpp"
-#include "mortise/bytes.hpp"
 #include "registry/abi_node.hpp"
-#include "registry/store_set.hpp"
+#include "registry/loading/elf.hpp"
+#include "tools/check/generate/scenario.hpp"
 
 namespace mortise::host {
 namespace {
-
-template <class Record>
-Record ReadAt(std::string_view file, size_t offset) {
-  ByteReader reader(file);
-  reader.Take(offset);
-  return reader.Get<Record>();
-}
-
-std::vector<std::string> DefinedSymbols(std::string_view file) {
-  const auto header = ReadAt<Elf64_Ehdr>(file, 0);
-  const auto section = [&](size_t index) {
-    return ReadAt<Elf64_Shdr>(file, header.e_shoff + index * header.e_shentsize);
-  };
-  std::vector<std::string> names;
-  for (size_t index = 0; index < header.e_shnum; ++index) {
-    const Elf64_Shdr table = section(index);
-    for (size_t at = 0; table.sh_type == SHT_DYNSYM && at < table.sh_size; at += sizeof(Elf64_Sym)) {
-      const auto symbol = ReadAt<Elf64_Sym>(file, table.sh_offset + at);
-      if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS || ELF64_ST_BIND(symbol.st_info) == STB_LOCAL)
-        continue;
-      const std::string_view name = file.substr(section(table.sh_link).sh_offset + symbol.st_name);
-      names.emplace_back(name.substr(0, name.find('\0')));
-    }
-  }
-  return names;
-}
 
 std::unique_ptr<StoreSet> OpenSessions(const std::shared_ptr<const Registry>& registry, const Bench& bench) {
   auto sessions = std::make_unique<StoreSet>(registry, std::vector<std::string>(), 2, 2, bench.precision);
@@ -52,7 +24,7 @@ std::unique_ptr<StoreSet> OpenSessions(const std::shared_ptr<const Registry>& re
 
 std::string CheckExports(const std::filesystem::path& library) {
   constexpr size_t kShown = 5;
-  std::vector<std::string> names = DefinedSymbols(ReadFile(library));
+  std::vector<std::string> names = DefinedSymbolsOf(ReadFile(library));
   // Older linkers add these to every library.
   for (const char* allowed : {MORTISE_ENTRY_POINT, "_init", "_fini", "_edata", "_end", "__bss_start"})
     std::erase(names, allowed);
@@ -87,12 +59,10 @@ std::string CheckUnknownValues(const Bench& bench) {
   StoreSession& store = (*sessions)[sessions->Find(bench.store)];
   size_t asked = 0;
   for (const auto& [type, op] : store.store().ops()) {
-    const std::vector<OpVersion> versions = VersionsToTry(store.store(), op.domain, type);
-    if (versions.empty()) continue;
-    for (const Case& test : GenerateCases(versions[0], DataType::kFloat32, true)) {
+    for (const CaseSpace& space : CaseSpace::Of(op.domain, type, &store.store())) {
       std::optional<Model> model;
       try {
-        model = LoadOnnxBytes(test.model);
+        model = LoadOnnxBytes(BuildCase({space.SketchOf(space.PlainestRow()).value()}, *sessions, 0).model);
       } catch (const Error&) {
         continue;
       }

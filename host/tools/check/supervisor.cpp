@@ -9,65 +9,76 @@
 namespace mortise::host {
 namespace {
 
-enum class CheckMessage : uint8_t { kEvent, kLog, kDone };
+enum class CheckMessage : uint8_t { kStepStarts, kStepEnds, kVerdict, kLog, kDone };
 
 auto FieldsOf(CheckOptions& options) {
   return std::tie(options.library, options.host.store_options, options.host.threads, options.host.log_level,
-                  options.precision, options.ops, options.case_directories, options.only_cases,
-                  options.failure_directory, options.death.check, options.death.step, options.death.cause);
+                  options.precision, options.ops, options.case_directories, options.models, options.only_cases,
+                  options.failure_directory);
 }
 
-auto FieldsOf(CheckEvent& event) {
-  return std::tie(event.check, event.step, event.verdict, event.name, event.detail, event.saved);
-}
+class Supervisor {
+ public:
+  Supervisor(const CheckOptions& options, Seconds step_limit, const CheckListener& report)
+      : log_(options.host.log_level, options.host.log_callback), step_limit_(step_limit), report_(report) {}
 
-// Returns whether the worker finished. `last` is left at the last thing that it announced.
-bool Follow(const Channel& worker, const Log& log, std::chrono::duration<double> step_limit,
-            const CheckListener& report, CheckEvent& last) {
-  for (Timeout timeout(step_limit); const std::optional<std::string> message = worker.Receive(&timeout);) {
-    ByteReader reader(*message);
-    const auto kind = reader.Get<CheckMessage>();
-    if (kind == CheckMessage::kDone) {
-      const auto code = reader.Get<Code>();
-      ThrowIfFailed({code, std::string(reader.GetBytes())});
-      return true;
+  void Run(CheckOptions options) {
+    for (bool has_started = false;; has_started = true) {
+      WorkerProcess worker(kCheckJob);
+      worker.channel().Send(Pack(FieldsOf(options), journal_));
+      if (Follow(worker.channel())) return;
+      const std::string cause = "it " + worker.Stop(step_limit_);
+      if (std::exchange(is_in_step_, false)) {
+        journal_.push_back({cause.starts_with("it hung") ? Outcome::kHung : Outcome::kCrashed, cause});
+        continue;
+      }
+      if (!has_started && journal_.empty()) Throw(Code::kFailed, "the worker did not start: ", cause);
+      // A store that has corrupted memory, or has threads of its own, may end the process anywhere.
+      return report_(
+          {MORTISE_CHECK_FAILED, "between checks", StrCat(cause, "; the checks after this one were not run")});
     }
-    if (kind == CheckMessage::kLog) {
-      const auto level = reader.Get<MortiseLogLevel>();
-      const std::string tag(reader.GetBytes());
-      log.Write(level, tag, reader.GetBytes());
-      continue;
-    }
-    Unpack(reader, FieldsOf(last));
-    if (last.verdict != 0) report(last);
-    timeout = Timeout(step_limit);
   }
-  return false;
-}
+
+ private:
+  // Returns whether the worker finished.
+  bool Follow(const Channel& worker) {
+    size_t verdict_count = 0;
+    for (Timeout timeout(step_limit_); const std::optional<std::string> message = worker.Receive(&timeout);) {
+      ByteReader reader(*message);
+      const auto kind = reader.Get<CheckMessage>();
+      if (kind == CheckMessage::kLog) {
+        const auto [level, tag, text] = Take<MortiseLogLevel, std::string, std::string>(reader);
+        log_.Write(level, tag, text);
+        continue;
+      }
+      if (kind == CheckMessage::kDone) {
+        ThrowIfFailed(std::make_from_tuple<Status>(Take<Code, std::string>(reader)));
+        return true;
+      }
+      is_in_step_ = kind == CheckMessage::kStepStarts;
+      if (kind == CheckMessage::kStepEnds) Unpack(reader, journal_.emplace_back());
+      // A new worker comes to the same verdicts again.
+      if (kind == CheckMessage::kVerdict && ++verdict_count > reported_count_) {
+        ++reported_count_;
+        report_(std::get<0>(Take<CheckVerdict>(reader)));
+      }
+      timeout = Timeout(step_limit_);
+    }
+    return false;
+  }
+
+  Log log_;
+  Seconds step_limit_;
+  const CheckListener& report_;
+  std::vector<StepResult> journal_;
+  bool is_in_step_ = false;
+  size_t reported_count_ = 0;
+};
 
 }  // namespace
 
-void CheckPlugin(CheckOptions options, std::chrono::duration<double> step_limit, const CheckListener& report) {
-  const Log log(options.host.log_level, options.host.log_callback);
-  for (;;) {
-    WorkerProcess worker(kCheckJob);
-    worker.channel().Send(Pack(FieldsOf(options)));
-    CheckEvent last;
-    if (Follow(worker.channel(), log, step_limit, report, last)) return;
-    const std::string cause = "it " + worker.Stop(step_limit);
-    if (last.name.empty() && options.death.cause.empty()) Throw(Code::kFailed, "the worker did not start: ", cause);
-    const bool has_advanced =
-        last.verdict == 0 && !last.name.empty() && (options.death.cause.empty() || last.check > options.death.check);
-    if (has_advanced) {
-      options.death = {last.check, last.step, cause};
-      continue;
-    }
-    // A store that has corrupted memory may die anywhere, and so never come back to the same step.
-    report({.verdict = MORTISE_CHECK_FAILED,
-            .name = last.name.empty() ? "load" : last.name,
-            .detail = StrCat(cause, "; the checks after this one were not run")});
-    return;
-  }
+void CheckPlugin(const CheckOptions& options, Seconds step_limit, const CheckListener& report) {
+  Supervisor(options, step_limit, report).Run(options);
 }
 
 void ServeChecks(const Channel& host) {
@@ -80,11 +91,15 @@ void ServeChecks(const Channel& host) {
     const std::string request = host.Receive().value();
     ByteReader reader(request);
     CheckOptions options;
-    Unpack(reader, FieldsOf(options));
+    std::vector<StepResult> earlier;
+    Unpack(reader, FieldsOf(options), earlier);
     options.host.log_callback = [&](MortiseLogLevel level, const std::string& tag, const std::string& message) {
       send(CheckMessage::kLog, level, tag, message);
     };
-    RunChecks(options, [&](CheckEvent event) { send(CheckMessage::kEvent, FieldsOf(event)); });
+    Journal journal(std::move(earlier), [&](const StepResult* result) {
+      result != nullptr ? send(CheckMessage::kStepEnds, *result) : send(CheckMessage::kStepStarts);
+    });
+    RunChecks(options, journal, [&](const CheckVerdict& verdict) { send(CheckMessage::kVerdict, verdict); });
   }));
   send(CheckMessage::kDone, status.code(), status.message());
 }

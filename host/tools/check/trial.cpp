@@ -7,82 +7,68 @@
 #include <chrono>
 #include <cstring>
 #include <future>
+#include <set>
 
 #include "base/files.hpp"
-#include "compiler/fold.hpp"
+#include "compiler/place.hpp"
+#include "compiler/simplify.hpp"
 #include "frontend/onnx_file.hpp"
+#include "ops/work.hpp"
 #include "runtime/session.hpp"
+#include "tools/check/expectation.hpp"
+#include "tools/check/generate/scenario.hpp"
 #include "tools/check/guarded_run.hpp"
-#include "tools/numbers.hpp"
 
 namespace mortise::host {
 namespace {
 
-using Tensors = std::vector<Tensor>;
+constexpr const char* kAcceptsAndFails = "it accepts the node, and then fails";
 
 // Only the references help out, with formats and with nodes that are refused.
-Settings SettingsFor(const Registry& registry, const std::string& store, const std::string& precision) {
-  Settings settings = OnlyReferences(registry, store);
-  settings.text("precision") = precision;
-  settings.is_on("optimize") = !store.empty();
-  return settings;
-}
-
-Session Open(const std::shared_ptr<const Registry>& registry, const Case& test, Settings settings,
-             Recording recording) {
-  return {registry, [&test] { return LoadOnnxBytes(test.model); }, [](ModelDesc& /*desc*/) {}, std::move(settings),
-          recording};
-}
-
-Session OpenSubject(const Bench& bench, const Case& test) {
-  Settings settings = SettingsFor(*bench.subject, bench.store, bench.precision);
+std::unique_ptr<Session> OpenSubject(const Bench& bench, const Case& test) {
+  Settings settings = OnlyReferences(*bench.subject, bench.store);
+  settings.text("precision") = bench.precision;
   // A saved file has no originals, so that loading it tests the store's saved tasks and cannot compile it again.
   settings.is_on("strip") = true;
-  return Open(bench.subject, test, std::move(settings), Recording::kOn);
+  return std::make_unique<Session>(
+      bench.subject, [&test] { return LoadOnnxBytes(test.model); }, [](ModelDesc& /*desc*/) {}, std::move(settings),
+      Recording::kOn);
 }
 
-// Some tens of roundings in the type computed in. The absolute part follows the largest output, as cancellation does.
-Tolerance ToleranceFor(const Tensor& wanted, const std::string& precision) {
-  const DataType type = wanted.data_type();
-  const bool is_float32 = type == DataType::kFloat32;
-  double relative = is_float32 ? 2e-5 : 1e-9;
-  if (type == DataType::kFloat16 || (is_float32 && precision == "fp16")) relative = 0x1p-8;
-  if (type == DataType::kBFloat16 || (is_float32 && precision == "bf16")) relative = 0x1p-5;
-  return {relative, relative * std::clamp(LargestMagnitude(wanted), 1.0, 256.0)};
+// Throws if one is not as a refusal should be.
+std::string FirstRefusal(const Bench& bench, const Node& node) {
+  const auto refusal = std::ranges::find(node.refusals, bench.store, &Refusal::store);
+  if (refusal == node.refusals.end()) return "";
+  if (refusal->reason == kNoReason) Throw(Code::kFailed, "it refuses without a reason");
+  if (refusal->reason.contains("Supported failed: "))
+    Throw(Code::kFailed, refusal->reason, "; a refusal has the code MORTISE_UNSUPPORTED");
+  return refusal->reason;
 }
 
-void CheckOutputs(const Bench& bench, Session& session, const Tensors& got, const Tensors& wanted,
-                  const char* failure) {
-  const bool is_deterministic = std::ranges::all_of(session.executable(0)->model().graph.nodes, [](const Node& node) {
-    return node.is_control_flow() || IsDeterministic(node);
-  });
-  for (size_t i = 0; i < got.size(); ++i) {
-    if (!is_deterministic && got[i].type == wanted[i].type) continue;
-    const Comparison comparison = Compare(got[i], wanted[i], ToleranceFor(wanted[i], bench.precision));
-    if (comparison.mismatches > 0) Throw(Code::kFailed, failure, ", in output ", i, ": ", comparison.description);
-  }
-}
-
-// What the store has of the model, or its reason for having nothing.
-TrialResult Placement(const Bench& bench, const Executable& executable) {
-  TrialResult result{Outcome::kRefused};
-  const auto visit = [&](const Node& node, StoreId store) {
-    const bool is_whole = node.op->type == executable.model().origins[node.origins[0]].op_type;
-    if (is_whole && store == executable.stores().Find(bench.store)) result.ops.push_back(node.op->type);
-    for (const Refusal& refusal : node.refusals) {
-      if (refusal.store != bench.store) continue;
-      if (refusal.reason == kNoReason) Throw(Code::kFailed, "it refuses without a reason");
-      if (refusal.reason.contains("Supported failed: "))
-        Throw(Code::kFailed, refusal.reason, "; a refusal has the code MORTISE_UNSUPPORTED");
-      if (result.reason.empty()) result.reason = refusal.reason;
+// Whether the store has the case's subjects as they are written, or else its reason. Taking the parts of a function, or
+// a narrow node in float32, is a claim about other nodes.
+StepResult Placement(const Bench& bench, const Case& test, const Model& model, const StoreSet& stores) {
+  StepResult result{Outcome::kRefused};
+  ForEachNode(model.graph, [&](const Node& placed) {
+    std::set<std::string> taken;
+    for (const Node& node : placed.is_group() ? std::span(placed.members) : std::span(&placed, 1)) {
+      const Origin& origin = model.origins[node.origins[0]];
+      const bool is_subject = test.subjects.empty() || std::ranges::contains(test.subjects, origin.name);
+      if (std::string reason = FirstRefusal(bench, node); is_subject && result.detail.empty())
+        result.detail = std::move(reason);
+      const bool is_as_written = node.op->type == origin.op_type && !node.is_widened;
+      if (is_subject && (is_as_written || test.subjects.empty())) taken.insert(origin.name);
     }
-  };
-  ForEachNode(executable.model().graph, [&](const Node& node) {
-    if (!node.is_group()) visit(node, node.store);
-    for (const Node& member : node.members) visit(member, node.store);
+    if (placed.store != stores.Find(bench.store) || taken.size() < std::max<size_t>(test.subjects.size(), 1)) return;
+    result.outcome = Outcome::kPassed;
+    if (placed.is_group()) result.groups.push_back(placed.op->type);
   });
-  if (!result.ops.empty()) result.outcome = Outcome::kPassed;
   return result;
+}
+
+StepResult Placement(const Bench& bench, const Case& test, Session& session) {
+  const std::shared_ptr<Executable> executable = session.executable(0);
+  return Placement(bench, test, executable->model(), executable->stores());
 }
 
 // A word of task bytes counts as an address if it points into a mapped page. Sizes and floats almost never do.
@@ -110,62 +96,27 @@ std::vector<std::string> TaskBytes(const Bench& bench, const Executable& executa
 auto PrepareFor(Session& session, const Tensors& inputs) {
   std::vector<ValueType> types(inputs.size());
   std::ranges::transform(inputs, types.begin(), &Tensor::type);
-  return WithContext([] { return "it accepts the node, and then fails"; }, [&] { return session.Prepare(0, types); });
+  return WithContext([] { return kAcceptsAndFails; }, [&] { return session.Prepare(0, types); });
 }
 
-}  // namespace
-
-Outcome RunReference(const Bench& bench, Case& test) {
-  try {
-    if (!test.expected.empty()) return Outcome::kPassed;
-    Session session = Open(bench.reference, test, SettingsFor(*bench.reference, "", "fp32"), Recording::kOff);
-    test.expected = session.Run(test.inputs);
-    return Outcome::kPassed;
-  } catch (const Error& error) {
-    return error.code() == Code::kUnsupported ? Outcome::kUnchecked : Outcome::kInvalid;
-  }
+// Returns the outputs of a run between guards, by their positions.
+std::map<size_t, Tensor> ExamineTasks(const Bench& bench, const Case& test, Session& session) {
+  const Tensors& inputs = test.data[0].inputs;
+  const auto [executable, plan] = PrepareFor(session, inputs);
+  // A second session that is alive at the same time has other addresses. So if the task bytes hold an address, those
+  // of the two sessions differ.
+  const std::unique_ptr<Session> twin = OpenSubject(bench, test);
+  const std::vector<std::string> tasks = TaskBytes(bench, *executable);
+  if (tasks != TaskBytes(bench, *PrepareFor(*twin, inputs).first))
+    Throw(Code::kFailed, "its task bytes differ between two sessions, so they hold a pointer or uninitialised bytes");
+  if (std::ranges::any_of(tasks, HoldsAddress)) Throw(Code::kFailed, "its task bytes hold a pointer");
+  return plan ? RunBetweenGuards(executable->compiled(), *plan, inputs) : std::map<size_t, Tensor>();
 }
 
-TrialResult TryCase(const Bench& bench, Case& test) {
-  const Outcome of_reference = RunReference(bench, test);
-  if (of_reference == Outcome::kInvalid) return {of_reference};
-  try {
-    Session session = OpenSubject(bench, test);
-    TrialResult result = Placement(bench, *session.executable(0));
-    if (result.outcome == Outcome::kRefused) return result;
-    if (of_reference == Outcome::kUnchecked) return {of_reference};
-
-    const auto [executable, plan] = PrepareFor(session, test.inputs);
-    // A second session that is alive at the same time has other addresses. So if the task bytes hold an address, those
-    // of the two sessions differ.
-    Session twin = OpenSubject(bench, test);
-    const std::vector<std::string> tasks = TaskBytes(bench, *executable);
-    if (tasks != TaskBytes(bench, *PrepareFor(twin, test.inputs).first)) {
-      Throw(Code::kFailed, "its task bytes differ between two sessions, so they hold a pointer or uninitialised bytes");
-    }
-    if (std::ranges::any_of(tasks, HoldsAddress)) Throw(Code::kFailed, "its task bytes hold a pointer");
-    if (plan) RunBetweenGuards(executable->compiled(), *plan, test.inputs);
-
-    const Tensors outputs =
-        WithContext([] { return "it accepts the node, and then fails"; }, [&] { return session.Run(test.inputs); });
-    result = Placement(bench, *session.executable(0));
-    if (result.outcome == Outcome::kRefused) return {Outcome::kGivenBack, result.reason};
-    CheckOutputs(bench, session, outputs, test.expected, "its result is wrong");
-    return result;
-  } catch (const Error& error) {
-    if (error.code() != Code::kUnsupported) throw;
-    return {Outcome::kRefused, error.what()};
-  }
-}
-
-void TryReloaded(const Bench& bench, const Case& test) {
+void TryReloaded(const Bench& bench, const Case& test, const Expectation& expectation, Session& session) {
   const std::filesystem::path path =
       std::filesystem::temp_directory_path() / StrCat("mortise-check-", RandomName(), ".mtm");
-  {
-    Session session = OpenSubject(bench, test);
-    session.Run(test.inputs);
-    session.Save(path, {});
-  }
+  session.Save(path, {});
   const auto file = std::make_shared<CompiledFile>(path);
   remove(path);
   WithContext([] { return "after its task bytes are reloaded"; },
@@ -173,29 +124,111 @@ void TryReloaded(const Bench& bench, const Case& test) {
                 Settings as_saved;
                 as_saved.is_on("recompile") = false;
                 Session reloaded(bench.subject, file, as_saved);
-                CheckOutputs(bench, reloaded, reloaded.Run(test.inputs), test.expected, "its result is wrong");
+                for (size_t i = 0; i < test.data.size(); ++i)
+                  expectation.Check(i, reloaded.Run(test.data[i].inputs), "its result is wrong");
               });
 }
 
-void TryConcurrently(const Bench& bench, const Case& test) {
+void TryConcurrently(const Case& test, const Expectation& expectation, Session& session) {
   constexpr size_t kThreads = 4;
   constexpr int kLeastRuns = 10;
   // A race needs runs to overlap, which on a busy machine takes a few of the scheduler's time slices.
   constexpr std::chrono::milliseconds kLeastTime(40);
-  Session session = OpenSubject(bench, test);
-  const std::array inputs{test.inputs, test.other_inputs.empty() ? test.inputs : test.other_inputs};
-  const std::array alone{session.Run(inputs[0]), session.Run(inputs[1])};
   const auto until = std::chrono::steady_clock::now() + kLeastTime;
-  const auto run = [&](size_t side) {
-    for (int runs = 0; runs < kLeastRuns || std::chrono::steady_clock::now() < until; ++runs) {
-      const Tensors outputs = session.Run(inputs[side]);
-      if (std::ranges::equal(outputs, alone[side], {}, &Tensor::bytes, &Tensor::bytes)) continue;
-      CheckOutputs(bench, session, outputs, alone[side], "it races: concurrent runs give another result");
-    }
+  const auto run = [&](size_t data_set) {
+    for (int runs = 0; runs < kLeastRuns || std::chrono::steady_clock::now() < until; ++runs)
+      expectation.Check(data_set, session.Run(test.data[data_set].inputs),
+                        "it races: concurrent runs give another result");
   };
   std::array<std::future<void>, kThreads> threads;
-  for (size_t i = 0; i < kThreads; ++i) threads[i] = std::async(std::launch::async, run, i % 2);
+  for (size_t i = 0; i < kThreads; ++i) threads[i] = std::async(std::launch::async, run, i % test.data.size());
   for (std::future<void>& thread : threads) thread.get();
+}
+
+// The time to make, move and compare an element is that of many multiply-adds.
+double CostOfRun(const Model& model) {
+  constexpr double kOperationsForAnElement = 40;
+  double cost = 0;
+  for (const Node& node : model.graph.nodes) {
+    cost += EstimateFlops(model, node, {});
+    const auto add = [&](ValueId id) {
+      const Shape shape = model[id].type.shape.value_or(Shape());
+      cost += kOperationsForAnElement * std::abs(std::ranges::fold_left(shape, 1.0, std::multiplies<double>()));
+    };
+    node.ForEachRead(add);
+    node.ForEachOutput(add);
+  }
+  return cost;
+}
+
+}  // namespace
+
+const StoreSet& Bench::stores() const {
+  if (!opened_stores) {
+    const Settings references = OnlyReferences(*subject, store);
+    const size_t threads = subject->thread_count();
+    opened_stores = std::make_unique<StoreSet>(subject, references.names("exclude"), threads, threads, precision);
+  }
+  return *opened_stores;
+}
+
+StepResult ProbeCase(const Bench& bench, const Case& test) {
+  const CompileOptions options{.prefer = {bench.store}, .allows_lower_precision = bench.precision != "fp32"};
+  const Denials none;
+  Model model;
+  const Compilation compilation{model, bench.stores(), options, none};
+  try {
+    model = LoadOnnxBytes(test.model);
+    Simplify(compilation, model.graph);
+    const double cost = CostOfRun(model);
+    // A node of constants alone has been folded.
+    const auto is_subject = [&](const Node& node) { return std::ranges::contains(test.subjects, node.name); };
+    if (cost > kMostOperationsInACase || std::ranges::none_of(model.graph.nodes, is_subject))
+      return {Outcome::kInvalid};
+    Place(compilation, model.graph);
+    StepResult result = Placement(bench, test, model, bench.stores());
+    result.amount = cost;
+    return result;
+  } catch (const Error& error) {
+    if (error.code() != Code::kInvalidArgument && error.code() != Code::kUnsupported) throw;
+    return {Outcome::kInvalid};
+  }
+}
+
+StepResult TryCase(const Bench& bench, Case& test, Rigour rigour) {
+  const Expectation expectation(bench.reference, bench.precision, test);
+  if (expectation.outcome() == Outcome::kInvalid) return {Outcome::kInvalid};
+  const auto refusal = [&](Outcome outcome, const std::string& reason) {
+    // Refusing what the reference can run is the store's right.
+    if (expectation.outcome() == Outcome::kPassed && !expectation.can_reference_run())
+      Throw(Code::kFailed, "the store takes no node of it: ", reason);
+    return StepResult{outcome, reason};
+  };
+  try {
+    const std::unique_ptr<Session> session = OpenSubject(bench, test);
+    if (const StepResult placed = Placement(bench, test, *session); placed.outcome == Outcome::kRefused)
+      return refusal(Outcome::kRefused, placed.detail);
+    if (expectation.outcome() == Outcome::kUnchecked) return {Outcome::kUnchecked};
+
+    const std::map<size_t, Tensor> guarded = ExamineTasks(bench, test, *session);
+    StepResult result;
+    for (size_t i = 0; i < test.data.size(); ++i) {
+      const Tensors outputs =
+          WithContext([] { return kAcceptsAndFails; }, [&] { return session->Run(test.data[i].inputs); });
+      StepResult placed = Placement(bench, test, *session);
+      if (placed.outcome == Outcome::kRefused) return i == 0 ? refusal(Outcome::kGivenBack, placed.detail) : result;
+      expectation.Check(i, outputs, "its result is wrong");
+      result = {Outcome::kPassed, "", std::move(placed.groups), static_cast<double>(i + 1)};
+    }
+    for (const auto& [output, tensor] : guarded)
+      expectation.Check(0, output, tensor, "its result depends on memory that it has not written");
+    if (rigour >= Rigour::kReloaded) TryReloaded(bench, test, expectation, *session);
+    if (rigour >= Rigour::kConcurrent) TryConcurrently(test, expectation, *session);
+    return result;
+  } catch (const Error& error) {
+    if (error.code() != Code::kUnsupported) throw;
+    return refusal(Outcome::kRefused, error.what());
+  }
 }
 
 }  // namespace mortise::host

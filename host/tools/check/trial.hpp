@@ -4,42 +4,34 @@
 #include <memory>
 #include <string>
 
-#include "registry/registry.hpp"
-#include "runtime/settings.hpp"
-#include "tools/check/cases.hpp"
+#include "registry/store_set.hpp"
+#include "tools/check/case.hpp"
+#include "tools/check/journal.hpp"
 
 namespace mortise::host {
 
 // Each registry holds the stores that ship. `subject` has the store under test in front of them.
 struct Bench {
+  // Sessions with the store under test and the references, which are opened when first needed.
+  const StoreSet& stores() const;
+
   std::shared_ptr<const Registry> subject;
   std::shared_ptr<const Registry> reference;
   std::string store;
   std::string precision;
+  mutable std::unique_ptr<StoreSet> opened_stores;
 };
 
-enum class Outcome {
-  kInvalid,  // The case is no valid model, or its inputs are an error.
-  kRefused,
-  kGivenBack,  // Accepted, and refused at a later stage.
-  kUnchecked,  // Accepted, but the reference cannot run it.
-  kPassed,
+// Only asks whether the store takes the case's subjects, which needs no data and is much quicker than a trial.
+StepResult ProbeCase(const Bench& bench, const Case& test);
+
+enum class Rigour {
+  kPlain,       // Each data set, the first also between guards.
+  kReloaded,    // Also from saved task bytes in a new session.
+  kConcurrent,  // Also from several threads at once.
 };
 
-struct TrialResult {
-  Outcome outcome;
-  std::string reason;            // For a refusal.
-  std::vector<std::string> ops;  // That the store ran.
-};
-
-// Fills in the expected outputs, if the reference can give them.
-Outcome RunReference(const Bench& bench, Case& test);
-
-// Runs the case between guards and compares it with what is expected. Throws what is wrong with the store.
-TrialResult TryCase(const Bench& bench, Case& test);
-
-// For a case that passed: the same from saved task bytes in a new session, and from several threads at once.
-void TryReloaded(const Bench& bench, const Case& test);
-void TryConcurrently(const Bench& bench, const Case& test);
+// Fills in the case's expected outputs, and compares the store's with them. Throws what is wrong with the store.
+StepResult TryCase(const Bench& bench, Case& test, Rigour rigour);
 
 }  // namespace mortise::host

@@ -18,12 +18,14 @@ struct CompareOptions {
   size_t top_k;
   std::filesystem::path failure_directory;
   std::filesystem::path against;
+  uint64_t seed;
 };
 
 // Gathers findings over some sets of inputs. The session that it is made from must outlive it.
 class Comparer {
  public:
   virtual ~Comparer() = default;
+  // Inputs that have no data are made up, or taken from the dumps.
   virtual void Add(std::vector<Tensor> inputs) = 0;
   virtual Json Report() const = 0;
 };

@@ -4,7 +4,6 @@
 #include <ranges>
 
 #include "base/guarded.hpp"
-#include "compiler/fold.hpp"
 #include "frontend/onnx_file.hpp"
 #include "graph/narrow.hpp"
 #include "ops/work.hpp"
@@ -37,26 +36,7 @@ Judge::Judge(const Model& source, Session& subject, std::string store, Settings 
 
 std::optional<Excerpt> Judge::Cut(std::span<const Node* const> nodes, const std::set<ValueId>& outputs,
                                   const Values& values) const {
-  const std::shared_ptr<Executable> executable = subject_.executable(0);
-  Excerpt excerpt{{nodes.begin(), nodes.end()}};
-  std::set<ValueId> made;
-  bool is_whole =
-      !outputs.empty() && std::ranges::all_of(nodes, [](const Node* node) { return IsDeterministic(*node); });
-  const auto take = [&](ValueId id, Values& into) {
-    const std::optional<Tensor>& weight = source_[id].constant;
-    if (weight || values.contains(id)) into[id] = weight ? *weight : values.at(id);
-    is_whole = is_whole && into.contains(id);
-  };
-  for (const Node* node : nodes) {
-    node->ForEachRead([&](ValueId id) {
-      const Value& placed = executable->model()[id];
-      const bool is_constant = placed.constant && placed.type.kind == 0;
-      if (!made.contains(id)) take(id, is_constant ? excerpt.constants : excerpt.inputs);
-    });
-    made.insert(node->outputs.begin(), node->outputs.end());
-  }
-  for (const ValueId id : outputs) take(id, excerpt.outputs);
-  return is_whole ? std::optional(std::move(excerpt)) : std::nullopt;
+  return CutExcerpt(source_, subject_.executable(0)->model(), nodes, outputs, values);
 }
 
 std::optional<Values> Judge::Run(const Excerpt& excerpt, const Settings& settings,
@@ -134,6 +114,7 @@ std::optional<Judgement> Judge::Try(std::span<const Node* const> nodes, const st
                                     const Values& values) const {
   std::optional<Excerpt> excerpt = Cut(nodes, outputs, values);
   Settings settings = OnlyReferences(*subject_.registry(), store_);
+  settings.names("device") = subject_.settings().names("device");
   std::tie(settings.text("precision"), settings.count("threads"), settings.is_on("optimize")) =
       std::tie(subject_.settings().text("precision"), subject_.settings().count("threads"),
                subject_.settings().is_on("optimize"));

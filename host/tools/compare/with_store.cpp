@@ -2,9 +2,12 @@
 #include <numeric>
 #include <ranges>
 
-#include "tools/check/cases.hpp"
+#include "base/guarded.hpp"
+#include "tools/check/case.hpp"
 #include "tools/compare/comparer.hpp"
+#include "tools/compare/sizes.hpp"
 #include "tools/dump/dump_file.hpp"
+#include "tools/random_inputs.hpp"
 
 namespace mortise::host {
 namespace {
@@ -51,6 +54,14 @@ std::vector<std::string> NamesOf(const std::vector<const Node*>& nodes) {
   return nodes | std::views::transform(&Node::name) | std::ranges::to<std::vector>();
 }
 
+// As --input_shape takes them.
+std::string ShapesText(const std::vector<Port>& ports, const std::vector<Tensor>& inputs) {
+  return Join(std::views::zip(ports, inputs), ";", [](const auto& pair) {
+    const auto& [port, input] = pair;
+    return StrCat(port.name, ":", Join(input.type.shape.value_or(Shape()), ",", std::identity()));
+  });
+}
+
 Settings SubjectSettings(Settings settings, const std::string& store) {
   settings.names("prefer").insert(settings.names("prefer").begin(), store);
   settings.is_on("fall_back") = false;
@@ -70,30 +81,20 @@ class StoreComparer final : public Comparer {
                ReferenceSettings(*session.registry(), options_.reference, options_.store), options_.tolerance),
         outputs_(source_.graph.outputs.size()) {}
 
-  void Add(std::vector<Tensor> inputs) override {
-    const RecordedRun wanted = reference_.Run(inputs);
-    const RecordedRun got = subject_.Run(inputs);
-    const auto pointers =
-        inputs | std::views::transform([](const Tensor& input) { return &input; }) | std::ranges::to<std::vector>();
-    const size_t gear = CheckInputs(subject_.session().desc(), pointers);
-    std::set<const Node*> without_reference;
-    for (const Unit& unit : FindUnits(source_, reference_.session().executable(gear)->compiled(), options_.store)) {
-      without_reference.insert_range(unit.nodes);
+  void Add(std::vector<Tensor> given) override {
+    const std::vector<std::vector<Port>> choices = SizesToTry(subject_.session().desc(), given);
+    std::vector<Status> rejections;
+    for (const std::vector<Port>& ports : choices) {
+      std::vector<Tensor> inputs = given;
+      FillRandomInputs(ports, options_.seed, inputs);
+      RecordedRun wanted;
+      // A model seldom says all that it asks of its open dimensions.
+      const Status status = Consume(Guarded([&] { wanted = reference_.Run(inputs); }));
+      shapes_ = ShapesText(ports, inputs);
+      if (choices.size() > 1) sizes_.push_back({{"shapes", shapes_}, {"skipped", OrNull(status.message())}});
+      status.ok() ? CompareRun(inputs, wanted) : rejections.push_back(status);
     }
-    for (const Unit& unit : FindUnits(source_, subject_.session().executable(gear)->compiled(), options_.store)) {
-      const bool has_reference =
-          std::ranges::none_of(unit.nodes, [&](const Node* node) { return without_reference.contains(node); });
-      Check(unit, has_reference, got.first, wanted.first);
-      // A loop's state often starts at zero, where most faults do not show.
-      const auto varies = [&](ValueId id) {
-        return wanted.last.contains(id) && wanted.last.at(id).data.get() != wanted.first.at(id).data.get();
-      };
-      if (std::ranges::any_of(unit.outputs, varies)) Check(unit, has_reference, got.last, wanted.last);
-    }
-    for (size_t i = 0; i < outputs_.size(); ++i) {
-      outputs_[i].first.TakeWorst(Measure(got.outputs[i], wanted.outputs[i]));
-      outputs_[i].second.Add(got.outputs[i], wanted.outputs[i], options_.top_k);
-    }
+    if (rejections.size() == choices.size()) ThrowIfFailed(rejections[0]);
     ++samples_;
   }
 
@@ -124,14 +125,36 @@ class StoreComparer final : public Comparer {
       entry.update({{"top_1_agreement", share(static_cast<double>(agreement.same_best))},
                     {"top_k_agreement", share(agreement.shared)}});
     }
-    return {{"first_divergence", divergence_},
-            {"samples", samples_},
-            {"top_k", options_.top_k},
-            {"nodes", rows},
-            {"outputs", outputs}};
+    return {{"first_divergence", divergence_}, {"samples", samples_}, {"sizes", sizes_},
+            {"top_k", options_.top_k},         {"nodes", rows},       {"outputs", outputs}};
   }
 
  private:
+  void CompareRun(const std::vector<Tensor>& inputs, const RecordedRun& wanted) {
+    const RecordedRun got = subject_.Run(inputs);
+    const auto pointers =
+        inputs | std::views::transform([](const Tensor& input) { return &input; }) | std::ranges::to<std::vector>();
+    const size_t gear = CheckInputs(subject_.session().desc(), pointers);
+    std::set<const Node*> without_reference;
+    for (const Unit& unit : FindUnits(source_, reference_.session().executable(gear)->compiled(), options_.store)) {
+      without_reference.insert_range(unit.nodes);
+    }
+    for (const Unit& unit : FindUnits(source_, subject_.session().executable(gear)->compiled(), options_.store)) {
+      const bool has_reference =
+          std::ranges::none_of(unit.nodes, [&](const Node* node) { return without_reference.contains(node); });
+      Check(unit, has_reference, got.first, wanted.first);
+      // A loop's state often starts at zero, where most faults do not show.
+      const auto varies = [&](ValueId id) {
+        return wanted.last.contains(id) && wanted.last.at(id).data.get() != wanted.first.at(id).data.get();
+      };
+      if (std::ranges::any_of(unit.outputs, varies)) Check(unit, has_reference, got.last, wanted.last);
+    }
+    for (size_t i = 0; i < outputs_.size(); ++i) {
+      outputs_[i].first.TakeWorst(Measure(got.outputs[i], wanted.outputs[i]));
+      outputs_[i].second.Add(got.outputs[i], wanted.outputs[i], options_.top_k);
+    }
+  }
+
   struct Row {
     Unit unit;
     std::optional<Deviation> alone;
@@ -188,6 +211,7 @@ class StoreComparer final : public Comparer {
     divergence_.update({{"detail", judgement.failure},
                         {"suspects", NamesOf(finding.suspects)},
                         {"sample", samples_},
+                        {"shapes", shapes_},
                         {"fails_alone", fails_alone},
                         {"nodes", NamesOf(judgement.excerpt.nodes)},
                         {"group_nodes", NamesOf(unit.nodes)},
@@ -199,7 +223,7 @@ class StoreComparer final : public Comparer {
     };
     const Excerpt& excerpt = judgement.excerpt;
     try {
-      SaveCase({"", ExportExcerpt(source_, excerpt), tensors(excerpt.inputs), {}, tensors(excerpt.outputs)}, folder);
+      SaveCase({"", ExportExcerpt(source_, excerpt), {{tensors(excerpt.inputs), tensors(excerpt.outputs)}}}, folder);
       divergence_["saved"] = folder.native();
     } catch (const std::exception& error) {
       subject_.session().registry()->log().Warn("the failing part could not be saved: ", error.what());
@@ -213,6 +237,8 @@ class StoreComparer final : public Comparer {
   Judge judge_;
 
   size_t samples_ = 0;
+  std::string shapes_;  // Of the run in progress.
+  Json sizes_ = Json::array();
   std::vector<Row> rows_;
   std::map<std::vector<const Node*>, size_t> positions_;
   std::vector<std::pair<Deviation, Agreement>> outputs_;

@@ -3,6 +3,8 @@ mortise_embed_text(mortise_cli FUNCTION TemplateText HEADER tools/new_plugin/sou
   FILES CMakeLists.txt.in float16.h kernel_table.h operator.c operator.cpp operator.md operator_test.cmake
         pyproject.toml.in relu.c relu.cpp relu.md)
 target_link_libraries(mortise_cli PRIVATE ${CMAKE_DL_LIBS})
+file(RELATIVE_PATH lib_to_manual "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_DATADIR}/doc/mortise/docs")
+target_compile_definitions(mortise_cli PRIVATE MORTISE_LIB_TO_MANUAL="${lib_to_manual}")
 
 # Never built: it gives clang-tidy and editors a command for each template. Those for --from use what is filled in.
 add_library(new_plugin_templates OBJECT EXCLUDE_FROM_ALL

@@ -14,12 +14,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// It lies beside libmortise, in a build tree as in an installation.
-fs::path PackageDirectory() {
+fs::path LibraryDirectory() {
   Dl_info library{};
   if (dladdr(reinterpret_cast<void*>(&MortiseVersion), &library) == 0) Fail("cannot tell where libmortise is");
-  return fs::canonical(library.dli_fname).parent_path() / "cmake" / "Mortise";
+  return fs::canonical(library.dli_fname).parent_path();
 }
+
+// Both lie at these places in a build tree as in an installation.
+fs::path PackageDirectory() { return LibraryDirectory() / "cmake" / "Mortise"; }
+fs::path ManualDirectory() { return (LibraryDirectory() / MORTISE_LIB_TO_MANUAL).lexically_normal(); }
 
 std::string PythonPackageOf(std::string name) {
   std::ranges::replace(name, '-', '_');
@@ -54,6 +57,7 @@ ProjectFiles MakeProject(const ProjectRequest& request) {
                 {"LANGUAGE", request.is_c ? "C" : "CXX"},
                 {"SOURCE", "store" + suffix},
                 {"PYTHON_PACKAGE", PythonPackageOf(request.name)},
+                {"MANUAL_DIR", ManualDirectory().native()},
                 {"PACKAGE_DIR", EscapeForCMake(PackageDirectory().native())}};
   ProjectFiles files{{"CMakeLists.txt", Fill(TemplateText("CMakeLists.txt.in"), fields)},
                      {"pyproject.toml", Fill(TemplateText("pyproject.toml.in"), fields)}};

@@ -11,10 +11,11 @@
 namespace mortise::cli {
 namespace {
 
-// In microseconds.
+// In microseconds, for all the runs together.
 struct TraceTimes {
   std::map<std::pair<std::string, std::set<std::string>>, double> tasks;  // By store and the names of their nodes.
   double transfers = 0;
+  size_t runs = 0;
 };
 
 TraceTimes ReadTraceTimes(const std::filesystem::path& path) {
@@ -27,7 +28,13 @@ TraceTimes ReadTraceTimes(const std::filesystem::path& path) {
   try {
     const Json trace = Json::parse(file);
     if (!trace.contains("traceEvents")) reject("it has no \"traceEvents\"");
-    for (const Json& event : trace["traceEvents"]) {
+    const Json& events = trace["traceEvents"];
+    // A run's own event follows those of its tasks. A trace that is full ends with part of a run, which is left out.
+    const auto is_run = [](const Json& event) { return event.value("cat", "") == "run"; };
+    const auto last_run = std::find_if(events.rbegin(), events.rend(), is_run);
+    times.runs = std::max<size_t>(std::ranges::count_if(events, is_run), 1);
+    const bool is_full = trace.value("dropped_events", 0) > 0 && last_run != events.rend();
+    for (const Json& event : std::ranges::subrange(events.begin(), is_full ? last_run.base() : events.end())) {
       const std::string category = event.value("cat", "");
       if (category == "copy") times.transfers += event.value("dur", 0.0);
       if (category != "task") continue;
@@ -60,7 +67,9 @@ void AddTimes(Json& report, const std::filesystem::path& trace) {
   double total = 0;
   std::set<const Json*> moved;
   const TraceTimes times = ReadTraceTimes(trace);
-  for (const auto& [task, time] : times.tasks) {
+  const auto runs = static_cast<double>(times.runs);
+  for (const auto& [task, sum] : times.tasks) {
+    const double time = sum / runs;
     const auto& [store, names] = task;
     std::vector<Json*> members;
     for (const std::string& name : names) {
@@ -77,7 +86,10 @@ void AddTimes(Json& report, const std::filesystem::path& trace) {
     for (Json* node : members) node->at("time_us").get_ref<double&>() += time * weight(node) / weights;
     total += time;
   }
-  report["profile"] = {{"total_us", total}, {"transfers_us", times.transfers}, {"nodes_on_other_stores", moved.size()}};
+  report["profile"] = {{"total_us", total},
+                       {"transfers_us", times.transfers / runs},
+                       {"runs", times.runs},
+                       {"nodes_on_other_stores", moved.size()}};
 }
 
 }  // namespace mortise::cli

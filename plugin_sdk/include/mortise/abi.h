@@ -98,6 +98,8 @@ typedef struct MortiseServices {
 #define MORTISE_OPTION_DEVICE_ID "ge.exec.deviceId"
 #define MORTISE_OPTION_THREADS "mortise.threads"
 #define MORTISE_OPTION_PRECISION "mortise.precision" /* What float32 may be lowered to: fp32, bf16 or fp16. */
+/* Since 1.1. Only in a session that compiles for a device which need not be here: see MortiseTargetTable. */
+#define MORTISE_OPTION_TARGET "mortise.target"
 
 typedef struct MortiseOptions {
   size_t struct_size;
@@ -347,6 +349,7 @@ enum MortiseOpFlags {
   MORTISE_OP_FOLDABLE = 1 /* The host may run it ahead of time, with gen_single_op_run_task. */
 };
 
+/* A row of MORTISE_DOMAIN, other than TransData, declares a type of group, so that check-plugin looks for it. */
 typedef struct MortiseOpInfo {
   size_t struct_size;
   const char* domain;
@@ -459,7 +462,7 @@ typedef struct MortiseMemorySpace {
 /* All functions are required. Lists live until finalize. */
 typedef struct MortiseDeviceTable {
   size_t struct_size;
-  /* MORTISE_OPTION_DEVICE_ID is a position in this list. */
+  /* MORTISE_OPTION_DEVICE_ID is a position in this list. The host has checked it, unless the session has a target. */
   MortiseStatus* (*list_devices)(void* self, const char* const** names, size_t* count);
   /* The first is memory space 1. */
   MortiseStatus* (*list_memory_spaces)(void* self, const MortiseMemorySpace* const** spaces, size_t* count);
@@ -473,6 +476,24 @@ typedef struct MortiseDeviceTable {
   /* Returns when the stream is idle, also on failure. It then sets *failed_launch to MortiseLaunch.id, if known. */
   MortiseStatus* (*wait)(void* self, void* session, void* stream, uint64_t* failed_launch);
 } MortiseDeviceTable;
+
+#define MORTISE_ABILITY_TARGETS "targets" /* Since 1.1. */
+
+/* A model of device that the store can compile for. */
+typedef struct MortiseTarget {
+  size_t struct_size;
+  const char* name;
+  const char* compatibility_key; /* Saved beside tasks for it, in place of the store's. */
+} MortiseTarget;
+
+/* Where there is no hardware, a store that has targets initialises all the same, and lists no device. It then gets only
+ * sessions with MORTISE_OPTION_TARGET. In those the host calls nothing of the device table that takes a session, and
+ * neither load_task nor the two functions for single-op runs. */
+typedef struct MortiseTargetTable {
+  size_t struct_size;
+  /* Required. The list lives until finalize. */
+  MortiseStatus* (*list_targets)(void* self, const MortiseTarget* const** targets, size_t* count);
+} MortiseTargetTable;
 
 /* ---- The entry point ---- */
 

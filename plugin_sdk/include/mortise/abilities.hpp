@@ -48,7 +48,7 @@ class OfferedGraph {
     return consumers.size() == 1 && !value.is_visible() && IsFree(consumers[0]) ? consumers[0] : Node();
   }
 
-  // See MortiseGroupSink.claim.
+  // The members may be in any order. See MortiseGroupSink.claim.
   void Claim(const std::string& op_type, const std::vector<Node>& members) {
     std::vector<size_t> positions;
     for (const Node member : members) {

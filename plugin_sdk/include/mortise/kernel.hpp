@@ -133,6 +133,8 @@ class Op {
   using PlanHook = std::function<void(StoreSession&, Node, const RunningParam&)>;
   using InferHook = std::function<void(Node, const OutputTypes&)>;
   using TableHook = std::function<std::string(Node)>;
+  // The group that starts at a node, or nothing. It may hold only nodes that the third argument accepts.
+  using Matcher = std::function<std::vector<Node>(const OfferedGraph&, Node, const std::function<bool(Node)>&)>;
 
   // A plain loop.
   Op(std::string op_type, Check check, Kernel kernel)
@@ -150,6 +152,10 @@ class Op {
     op.info_.domain = MORTISE_DOMAIN;
     return op;
   }
+
+  // For a group: has the store claim whatever a Pattern (mortise/pattern.hpp) matches, if that is more than one node.
+  // Earlier rows claim first. A node whose operator has a row of its own must pass that row's checks.
+  Op& Matching(Matcher pattern) { return Set(matcher_, std::move(pattern)); }
 
   Op& Domain(std::string domain) { return Set(info_.domain, domain == "ai.onnx" ? "" : std::move(domain)); }
   // Bounds on Node::version, the opset in which a meaning of the operator first appeared.
@@ -188,6 +194,7 @@ class Op {
   PlanHook plan_;
   InferHook infer_;
   TableHook table_;
+  Matcher matcher_;
 };
 
 // Accepts a node whose operands are all tensors of these types.

@@ -10,10 +10,10 @@
 #include <utility>
 #include <vector>
 
-#include "mortise/detail/saved_node.hpp"
-#include "mortise/detail/single_op.hpp"
 #include "mortise/kernel.hpp"
 #include "mortise/ops_kernel_info_store.hpp"
+#include "mortise/saved_node.hpp"
+#include "mortise/single_op_tasks.hpp"
 
 namespace mortise {
 
@@ -25,7 +25,8 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
     for (Op& op : ops) {
       op.info_.cost += cost;
       std::string op_type = op.info_.op_type;
-      ops_.emplace(std::move(op_type), std::move(op));
+      const Op& row = ops_.emplace(std::move(op_type), std::move(op))->second;
+      if (row.matcher_) patterns_.rows.push_back(&row);
     }
   }
 
@@ -45,9 +46,15 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
   }
 
   void GetAllOpsKernelInfo(std::vector<OpInfo>& infos) const override {
+    // A store fuses in the turn of its lowest cost, which declaring a group must not change.
+    std::optional<int> lowest_cost;
     for (const auto& [op_type, op] : ops_) {
+      if (op.check_) lowest_cost = std::min(op.info_.cost, lowest_cost.value_or(op.info_.cost));
+    }
+    for (const auto& [op_type, op] : ops_) {
+      OpInfo& info = infos.emplace_back(op.info_);
       const bool is_group = !op.check_;
-      if (!is_group) infos.push_back(op.info_);
+      if (is_group) info.cost = lowest_cost.value_or(info.cost);
     }
   }
 
@@ -91,7 +98,7 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
     const bool has_table = op.table_ && (op.compile_ || !node.compiled().empty());
     ByteWriter task;
     task.Put(has_table ? TaskKind::kPlannedWithTable : TaskKind::kPlanned);
-    detail::SaveNode(node, task, !has_table);
+    SaveNode(node, task, !has_table);
     writer.Write(task.bytes());
     return Ok();
   }
@@ -108,7 +115,7 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
     }
     ByteWriter task;
     task.Put(op.table_ ? TaskKind::kSingleOpWithTable : TaskKind::kSingleOp);
-    detail::SaveNode(Node(&planned_node), task, !op.table_);
+    SaveNode(Node(&planned_node), task, !op.table_);
     if (op.table_) task.PutBytes(KeepTable(session, op, node));
     task.Put<uint64_t>(plan ? plan->workspace_size : 0);
     writer.Write(task.bytes());
@@ -128,10 +135,10 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
     const auto kind = reader.Get<TaskKind>();
     if (kind > TaskKind::kSingleOpWithTable) return Refuse("the task was written by a later SDK than built this store");
     if (kind == TaskKind::kCopy) {
-      task = [this](const MortiseLaunch& launch) { detail::CopyResults(services(), launch); };
+      task = MemCopyTask(services());
       return Ok();
     }
-    auto saved = std::make_shared<const detail::SavedNode>(reader);
+    auto saved = std::make_shared<const SavedNode>(reader);
     const Node node = saved->node();
     const Op& op = Find(node);
     const Op::Prepare& prepare = op.prepare_;
@@ -155,13 +162,12 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
         kernel(KernelContext(node, launch));
       };
     } else {
-      task = [this, saved, kernel = std::move(kernel),
-              workspace = reader.Get<uint64_t>()](const MortiseLaunch& launch) {
-        detail::RunSingleOp(services(), saved->node(), kernel, workspace, launch);
-      };
+      task = SingleOpTask(services(), saved, std::move(kernel), reader.Get<uint64_t>());
     }
     return Ok();
   }
+
+  Fusion* fusion() override { return patterns_.rows.empty() ? OpsKernelInfoStore::fusion() : &patterns_; }
 
   Inference* inference() override { return this; }
   Status Infer(StoreSession& /*session*/, Node node, const OutputTypes& outputs) override {
@@ -174,6 +180,43 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
  private:
   // Compiled files hold these tasks, so a change to the layout of one needs a new kind.
   enum class TaskKind : uint8_t { kPlanned, kSingleOp, kCopy, kPlannedWithTable, kSingleOpWithTable };
+
+  // Claims for the rows that have patterns. A store that also derives from Fusion is then offered what is left.
+  struct Patterns final : Fusion {
+    explicit Patterns(KernelStore& owner) : store(owner) {}
+
+    Status ClaimGroups(StoreSession& session, OfferedGraph& graph) override {
+      std::vector<std::optional<bool>> answers(graph.nodes().size());
+      const std::function<bool(Node)> accepts = [&](Node node) {
+        std::optional<bool>& answer = answers[graph.PositionOf(node)];
+        if (!answer) answer = store.MayFuse(session, node);
+        return *answer;
+      };
+      for (const Op* row : rows) {
+        for (const Node first : graph.nodes()) {
+          const std::vector<Node> members = row->matcher_(graph, first, accepts);
+          if (members.size() > 1) graph.Claim(row->info_.op_type, members);
+        }
+      }
+      Fusion* own = store.OpsKernelInfoStore::fusion();
+      return own != nullptr ? own->ClaimGroups(session, graph) : Ok();
+    }
+
+    KernelStore& store;
+    std::vector<const Op*> rows;
+  };
+
+  bool MayFuse(StoreSession& session, Node node) const {
+    const auto [first, end] = ops_.equal_range(node.op_type());
+    if (std::none_of(first, end, [&](const auto& row) { return row.second.info_.domain == node.domain(); }))
+      return true;
+    try {
+      return CheckSupported(session, node).ok();
+    } catch (const Error& error) {
+      if (error.code() != Code::kUnsupported) throw;
+      return false;
+    }
+  }
 
   // By the identity of their nodes.
   using Tables = std::map<std::string, std::string, std::less<>>;
@@ -239,6 +282,7 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
   }
 
   std::multimap<std::string, Op, std::less<>> ops_;
+  Patterns patterns_{*this};
   std::mutex tables_mutex_;
   std::map<const StoreSession*, Tables> tables_;
 };

@@ -28,6 +28,12 @@ struct OpInfo {
   bool foldable = false;
 };
 
+// A model of device that a store can compile for while it is absent. See MortiseTargetTable.
+struct DeviceTarget {
+  std::string name;
+  std::string compatibility_key{};  // If it is not the store's.
+};
+
 struct StoreDescription {
   std::string name;
   std::string version = "1.0";
@@ -36,6 +42,7 @@ struct StoreDescription {
   bool needs_static_shapes = false;
   bool is_reference = false;
   bool prefers_float32 = false;  // See MORTISE_STORE_PREFERS_FLOAT32.
+  std::vector<DeviceTarget> targets{};
 };
 
 // A method may return a failure or throw one: no exception reaches the host.
@@ -76,10 +83,11 @@ class OpsKernelInfoStore {
     if (key == description_.compatibility_key) return Ok();
     return Refuse("the tasks were made for '", key, "'; this store is '", description_.compatibility_key, "'");
   }
-  // A store has these abilities by deriving from Fusion, Inference or Device, and returning `this`.
-  virtual Fusion* fusion() { return nullptr; }
-  virtual Inference* inference() { return nullptr; }
-  virtual Device* device() { return nullptr; }
+  // A store has these abilities by deriving from Fusion, Inference or Device. Override one only to leave it to another
+  // object, or to withhold it.
+  virtual Fusion* fusion() { return fusion_; }
+  virtual Inference* inference() { return inference_; }
+  virtual Device* device() { return device_; }
 
   const StoreDescription& description() const { return description_; }
 
@@ -103,6 +111,9 @@ class OpsKernelInfoStore {
   StoreDescription description_;
   const MortiseServices* services_ = nullptr;
   std::string plugin_directory_;
+  Fusion* fusion_ = nullptr;
+  Inference* inference_ = nullptr;
+  Device* device_ = nullptr;
 };
 
 }  // namespace mortise

@@ -129,14 +129,18 @@ class StoreSession {
   explicit StoreSession(const Options& options)
       : thread_count_(std::stoul(options.at(MORTISE_OPTION_THREADS))),
         device_id_(std::stoul(options.at(MORTISE_OPTION_DEVICE_ID))),
-        lowest_precision_(ParsePrecision(options.at(MORTISE_OPTION_PRECISION))) {}
+        lowest_precision_(ParsePrecision(options.at(MORTISE_OPTION_PRECISION))),
+        target_(options.count(MORTISE_OPTION_TARGET) > 0 ? options.at(MORTISE_OPTION_TARGET) : "") {}
   StoreSession(const StoreSession&) = delete;
   StoreSession& operator=(const StoreSession&) = delete;
   virtual ~StoreSession() = default;
 
   // That of the pool in this session's launches.
   size_t thread_count() const { return thread_count_; }
+  // A position in the store's list of devices, which the host has checked.
   size_t device_id() const { return device_id_; }
+  // Empty, unless the session only compiles, for this one of the store's targets. It must then leave the device alone.
+  const std::string& target() const { return target_; }
   // What float32 may be lowered to.
   DataType lowest_precision() const { return lowest_precision_; }
 
@@ -149,6 +153,7 @@ class StoreSession {
   size_t thread_count_;
   size_t device_id_;
   DataType lowest_precision_;
+  std::string target_;
 };
 
 }  // namespace mortise

@@ -20,6 +20,11 @@ std::optional<uint64_t> ReadSetting(const char* variable) {
   return text != nullptr ? std::optional<uint64_t>(std::stoull(text)) : std::nullopt;
 }
 
+size_t Present(size_t device) {
+  if (device >= CountDevices()) throw std::runtime_error(std::format("there is no device {}", device));
+  return device;
+}
+
 }  // namespace
 
 struct Buffer {
@@ -30,7 +35,9 @@ struct Buffer {
 size_t CountDevices() { return ReadSetting("NPU_DEVICES").value_or(2); }
 
 // All ones is NaN in float16, so reading what nobody wrote shows in the result.
-Buffer* AllocateBuffer(size_t device, size_t size) { return new Buffer{device, std::vector(size, std::byte{0xff})}; }
+Buffer* AllocateBuffer(size_t device, size_t size) {
+  return new Buffer{Present(device), std::vector(size, std::byte{0xff})};
+}
 
 void FreeBuffer(Buffer* buffer) noexcept { delete buffer; }
 
@@ -90,7 +97,7 @@ class Queue::Worker {
   std::jthread thread_;  // Last, so that it stops before the rest goes.
 };
 
-Queue::Queue(size_t device) : worker_(std::make_unique<Worker>(device)) {}
+Queue::Queue(size_t device) : worker_(std::make_unique<Worker>(Present(device))) {}
 
 Queue::~Queue() { worker_->Drain(); }
 

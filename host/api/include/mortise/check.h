@@ -21,7 +21,8 @@ typedef struct MortiseCheckResult {
   const char* name;
   int32_t verdict;
   const char* detail;
-  const char* saved; /* The folder that a failed case went to, or "". */
+  const char* saved;    /* The folder that a failed case went to, or "". */
+  const char* coverage; /* Since 1.1. For an operator or a group, what was tried, as JSON. Otherwise "". */
 } MortiseCheckResult;
 
 typedef struct MortiseCheckOptions {
@@ -33,6 +34,7 @@ typedef struct MortiseCheckOptions {
   int32_t only_cases;
   const char* failure_directory; /* NULL saves nothing. */
   double timeout_seconds;        /* For each step. 0: 30. */
+  const char* const* models;     /* Since 1.1. ONNX files, whose nodes become cases. */
 } MortiseCheckOptions;
 
 /* Runs the plugin in a child process, and calls `report` as each check ends. A crash or a hang fails its check, and the

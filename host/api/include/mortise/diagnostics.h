@@ -31,14 +31,17 @@ typedef struct MortiseCompareOptions {
   const double* atol;
   size_t top_k;                  /* 0: 5. */
   const char* failure_directory; /* Where the smallest part that fails is saved. NULL saves nothing. */
+  uint64_t seed;                 /* Since 1.1. Of the inputs that are made up. */
 } MortiseCompareOptions;
 
 MORTISE_EXPORT MortiseStatus* MortiseComparerCreate(MortiseSession* session, const MortiseCompareOptions* options,
                                                     MortiseComparer** comparer);
 MORTISE_EXPORT void MortiseComparerRelease(MortiseComparer* comparer);
-/* Runs one more set of inputs. Against dumps, call it once; an input that is NULL is then taken from them. */
+/* Runs one more set of inputs. One that is NULL is made up, at several sizes if it has open dimensions. Against dumps,
+ * call it once; an input that is NULL is then taken from them. */
 MORTISE_EXPORT MortiseStatus* MortiseComparerAdd(MortiseComparer* comparer, const MortiseTensor* const* inputs,
                                                  size_t input_count);
+/* If its key "compared" is 0, that no divergence was found says nothing. */
 MORTISE_EXPORT MortiseStatus* MortiseComparerReport(const MortiseComparer* comparer, char** json);
 
 #ifdef __cplusplus

@@ -39,6 +39,7 @@ struct CompareOptions {
   std::optional<double> atol;
   size_t top_k = 0;
   std::string failure_directory;
+  uint64_t seed = 0;
 };
 
 class Comparer {
@@ -51,7 +52,8 @@ class Comparer {
                                       options.rtol ? &*options.rtol : nullptr,
                                       options.atol ? &*options.atol : nullptr,
                                       options.top_k,
-                                      options.failure_directory.c_str()};
+                                      options.failure_directory.c_str(),
+                                      options.seed};
     MortiseComparer* handle = nullptr;
     detail::Check(MortiseComparerCreate(session.get(), &plain, &handle));
     handle_.reset(handle, [session](MortiseComparer* owned) { MortiseComparerRelease(owned); });

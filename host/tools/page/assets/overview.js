@@ -57,9 +57,10 @@ class Overview {
   #measureNote() {
     const { nodes, inputs, profile } = this.#report;
     if (profile) {
-      const { total_us: total, transfers_us: transfers, nodes_on_other_stores: moved } = profile;
+      const { total_us: total, transfers_us: transfers, nodes_on_other_stores: moved, runs } = profile;
       return [
-        `Work is the ${duration(total)} that the trace's tasks took. Fused nodes share theirs by estimate.`,
+        `Work is the ${duration(total)} that the tasks of one run took${runs > 1 ? `, as the mean of ${runs}` : ""}.`,
+        " Fused nodes share theirs by estimate.",
         transfers > 0 && ` Copies and conversions took another ${duration(transfers)}.`,
         moved > 0 && ` The trace has ${count(moved, "node")} on another store.`,
       ];

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -28,8 +29,13 @@ struct AbiList {
 
 class ExportedStore {
  public:
-  ExportedStore(std::unique_ptr<OpsKernelInfoStore> store, const MortiseServices* services, const char* directory)
-      : store_(std::move(store)) {
+  template <class Store>
+  ExportedStore(std::unique_ptr<Store> store, const MortiseServices* services, const char* directory) {
+    OpsKernelInfoStore& base = *store;
+    base.fusion_ = AbilityOf<Fusion>(store.get());
+    base.device_ = AbilityOf<Device>(store.get());
+    if constexpr (std::is_convertible_v<Store*, Inference*>) base.inference_ = store.get();
+    store_ = std::move(store);
     store_->services_ = services;
     store_->plugin_directory_ = directory;
     table_.struct_size = sizeof table_;
@@ -57,6 +63,16 @@ class ExportedStore {
   const MortiseStore& table() const { return table_; }
 
  private:
+  // Only a cast in C's style reaches a base that is private, as one is where `public` was left out.
+  template <class Ability, class Store>
+  static Ability* AbilityOf([[maybe_unused]] Store* store) {
+    if constexpr (std::is_base_of_v<Ability, Store>) {
+      return (Ability*)store;  // NOLINT(*-casting,*-cstyle-cast,*-c-style-cast)
+    } else {
+      return nullptr;
+    }
+  }
+
   template <auto Method, class... Arguments>
   static MortiseStatus* Thunk(void* self, Arguments... arguments) noexcept {
     auto& exported = *static_cast<ExportedStore*>(self);
@@ -181,6 +197,16 @@ class ExportedStore {
     return static_cast<Stream*>(stream)->Wait(*failed_launch);
   }
 
+  void ListTargets(const MortiseTarget* const** list, size_t* count) {
+    const StoreDescription& description = store_->description();
+    target_list_.structs.clear();
+    for (const auto& [name, key] : description.targets) {
+      target_list_.structs.push_back(
+          {sizeof(MortiseTarget), name.c_str(), (key.empty() ? description.compatibility_key : key).c_str()});
+    }
+    target_list_.Publish(list, count);
+  }
+
   static const void* GetAbility(void* self, const char* ability) noexcept {
     static constexpr MortiseFusionTable kFusion{sizeof(MortiseFusionTable), Thunk<&ExportedStore::ClaimGroups>};
     static constexpr MortiseInferTable kInfer{sizeof(MortiseInferTable), Thunk<&ExportedStore::Infer>};
@@ -193,11 +219,13 @@ class ExportedStore {
                                                 DestroyStream,
                                                 Thunk<&ExportedStore::Copy>,
                                                 Thunk<&ExportedStore::Wait>};
+    static constexpr MortiseTargetTable kTargets{sizeof(MortiseTargetTable), Thunk<&ExportedStore::ListTargets>};
     OpsKernelInfoStore& store = *static_cast<ExportedStore*>(self)->store_;
     const std::string_view name = ability;
     if (name == MORTISE_ABILITY_FUSION && store.fusion() != nullptr) return &kFusion;
     if (name == MORTISE_ABILITY_INFER && store.inference() != nullptr) return &kInfer;
     if (name == MORTISE_ABILITY_DEVICE && store.device() != nullptr) return &kDevice;
+    if (name == MORTISE_ABILITY_TARGETS && !store.description().targets.empty()) return &kTargets;
     return nullptr;
   }
 
@@ -209,6 +237,7 @@ class ExportedStore {
   std::vector<const char*> device_names_;
   std::vector<MemorySpace> spaces_;
   AbiList<MortiseMemorySpace> space_list_;
+  AbiList<MortiseTarget> target_list_;
 };
 
 }  // namespace mortise::detail

@@ -1,7 +1,6 @@
 // Running a kernel outside a plan: the store allocates the results, and a copy task hands them over.
 #pragma once
 
-#include <cstring>
 #include <memory>
 #include <new>
 #include <vector>
@@ -80,35 +79,6 @@ class SingleOpResults final : public OutputAllocator {
   Node node_;
   std::vector<Result> results_;
 };
-
-inline void RunSingleOp(const MortiseServices& services, Node node, const Kernel& kernel, size_t workspace_size,
-                        MortiseLaunch launch) {
-  HostMemory memory;
-  MortiseValue workspace{};
-  if (workspace_size > 0) {
-    memory = AllocateHostMemory(services, workspace_size);
-    workspace.struct_size = sizeof workspace;
-    workspace.handle = memory.get();
-    workspace.byte_size = workspace_size;
-    launch.workspace = &workspace;
-  }
-  SingleOpResults results(services, node);
-  const KernelContext context(node, launch, &results);
-  kernel(context);
-  results.Report(context, launch);
-}
-
-inline void CopyResults(const MortiseServices& services, const MortiseLaunch& launch) {
-  const auto* release = Value(launch.inputs[0]).data<uint64_t>();
-  const auto* sizes = Value(launch.inputs[1]).data<uint64_t>();
-  const auto* sources = Value(launch.inputs[2]).data<uint64_t>();
-  for (size_t i = 0; i < launch.output_count; ++i) {
-    void* source = reinterpret_cast<void*>(static_cast<uintptr_t>(sources[i]));  // NOLINT(performance-no-int-to-ptr)
-    if (source == nullptr) continue;
-    if (sizes[i] > 0) std::memcpy(MutableValue(launch.outputs[i]).mutable_data(), source, sizes[i]);
-    if (release[i] != 0) services.deallocate(services.context, source);
-  }
-}
 
 // Stands in for the host in CalcOpRunningParam, since a single-op run gets nothing from it but plain inputs.
 class SingleOpPlan {

@@ -1,4 +1,4 @@
-// A node as plain bytes and back: the task format of a KernelStore.
+// A node as plain bytes and back, so that a loaded task can have it. It is the task format of a KernelStore.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +11,8 @@
 #include "mortise/bytes.hpp"
 #include "mortise/node.hpp"
 
-namespace mortise::detail {
+namespace mortise {
+namespace detail {
 
 inline void SaveValue(Value value, bool at_any_size, ByteWriter& out) {
   out.Put(static_cast<bool>(value));
@@ -26,26 +27,6 @@ inline void SaveValue(Value value, bool at_any_size, ByteWriter& out) {
   const bool is_small_constant = value.is_constant() && value.has_data() && abi.byte_size <= kLargestSavedConstant;
   out.Put(at_any_size || is_small_constant);
   if (at_any_size || is_small_constant) out.PutBytes(value.bytes());
-}
-
-inline void SaveNode(Node node, ByteWriter& out, bool with_large_attributes = true) {
-  for (const std::string_view text : {node.name(), node.domain(), node.op_type(), node.compiled(), node.planned()}) {
-    out.PutBytes(text);
-  }
-  out.Put<int32_t>(node.version());
-  out.Put<uint32_t>(static_cast<uint32_t>(node.input_count()));
-  for (size_t i = 0; i < node.input_count(); ++i) SaveValue(node.Input(i), false, out);
-  out.Put<uint32_t>(static_cast<uint32_t>(node.output_count()));
-  for (size_t i = 0; i < node.output_count(); ++i) SaveValue(node.Output(i), false, out);
-  out.Put<uint32_t>(static_cast<uint32_t>(node.attributes().size()));
-  for (const MortiseAttribute* attribute : node.attributes()) {
-    out.PutBytes(attribute->name);
-    out.Put(attribute->type);
-    SaveValue(Value(attribute->value), with_large_attributes, out);
-  }
-  const std::vector<Node> members = node.Members();
-  out.Put<uint32_t>(static_cast<uint32_t>(members.size()));
-  for (const Node member : members) SaveNode(member, out, with_large_attributes);
 }
 
 // Tells a node from all others of its session, whatever its shapes, and without reading all of a large attribute. An id
@@ -68,7 +49,30 @@ inline std::string IdentityOf(Node node) {
   return identity.bytes();
 }
 
-// Owns all that its node points to.
+}  // namespace detail
+
+// Of its inputs' data, only constants of up to kLargestSavedConstant bytes are kept.
+inline void SaveNode(Node node, ByteWriter& out, bool with_large_attributes = true) {
+  for (const std::string_view text : {node.name(), node.domain(), node.op_type(), node.compiled(), node.planned()}) {
+    out.PutBytes(text);
+  }
+  out.Put<int32_t>(node.version());
+  out.Put<uint32_t>(static_cast<uint32_t>(node.input_count()));
+  for (size_t i = 0; i < node.input_count(); ++i) detail::SaveValue(node.Input(i), false, out);
+  out.Put<uint32_t>(static_cast<uint32_t>(node.output_count()));
+  for (size_t i = 0; i < node.output_count(); ++i) detail::SaveValue(node.Output(i), false, out);
+  out.Put<uint32_t>(static_cast<uint32_t>(node.attributes().size()));
+  for (const MortiseAttribute* attribute : node.attributes()) {
+    out.PutBytes(attribute->name);
+    out.Put(attribute->type);
+    detail::SaveValue(Value(attribute->value), with_large_attributes, out);
+  }
+  const std::vector<Node> members = node.Members();
+  out.Put<uint32_t>(static_cast<uint32_t>(members.size()));
+  for (const Node member : members) SaveNode(member, out, with_large_attributes);
+}
+
+// Reads what SaveNode wrote, and owns all that its node points to.
 class SavedNode {
  public:
   explicit SavedNode(ByteReader& in) { node_ = ReadNode(in); }
@@ -152,4 +156,4 @@ class SavedNode {
   const MortiseNode* node_ = nullptr;
 };
 
-}  // namespace mortise::detail
+}  // namespace mortise
