@@ -135,6 +135,13 @@ TEST_CASE("Every struct of the ABI keeps its layout") {
                 &MortiseDeviceTable::create_stream, &MortiseDeviceTable::destroy_stream, &MortiseDeviceTable::copy,
                 &MortiseDeviceTable::wait) == Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64});
 
+  CHECK(sizeof(MortiseTarget) == 24);
+  CHECK(Offsets(&MortiseTarget::struct_size, &MortiseTarget::name, &MortiseTarget::compatibility_key) ==
+        Sizes{0, 8, 16});
+
+  CHECK(sizeof(MortiseTargetTable) == 16);
+  CHECK(Offsets(&MortiseTargetTable::struct_size, &MortiseTargetTable::list_targets) == Sizes{0, 8});
+
   CHECK(sizeof(MortisePlugin) == 48);
   CHECK(Offsets(&MortisePlugin::struct_size, &MortisePlugin::abi_major, &MortisePlugin::abi_minor,
                 &MortisePlugin::stores, &MortisePlugin::store_count, &MortisePlugin::self,
@@ -190,21 +197,22 @@ TEST_CASE("Every struct of the C API keeps its layout") {
   CHECK(Offsets(&MortiseRunOptions::struct_size, &MortiseRunOptions::cancelled,
                 &MortiseRunOptions::time_limit_seconds) == Sizes{0, 8, 16});
 
-  CHECK(sizeof(MortiseCheckResult) == 40);
+  CHECK(sizeof(MortiseCheckResult) == 48);
   CHECK(Offsets(&MortiseCheckResult::struct_size, &MortiseCheckResult::name, &MortiseCheckResult::verdict,
-                &MortiseCheckResult::detail, &MortiseCheckResult::saved) == Sizes{0, 8, 16, 24, 32});
+                &MortiseCheckResult::detail, &MortiseCheckResult::saved,
+                &MortiseCheckResult::coverage) == Sizes{0, 8, 16, 24, 32, 40});
 
-  CHECK(sizeof(MortiseCheckOptions) == 64);
+  CHECK(sizeof(MortiseCheckOptions) == 72);
   CHECK(Offsets(&MortiseCheckOptions::struct_size, &MortiseCheckOptions::host, &MortiseCheckOptions::precision,
                 &MortiseCheckOptions::ops, &MortiseCheckOptions::case_directories, &MortiseCheckOptions::only_cases,
-                &MortiseCheckOptions::failure_directory,
-                &MortiseCheckOptions::timeout_seconds) == Sizes{0, 8, 16, 24, 32, 40, 48, 56});
+                &MortiseCheckOptions::failure_directory, &MortiseCheckOptions::timeout_seconds,
+                &MortiseCheckOptions::models) == Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64});
 
-  CHECK(sizeof(MortiseCompareOptions) == 64);
+  CHECK(sizeof(MortiseCompareOptions) == 72);
   CHECK(Offsets(&MortiseCompareOptions::struct_size, &MortiseCompareOptions::store, &MortiseCompareOptions::against,
                 &MortiseCompareOptions::reference, &MortiseCompareOptions::rtol, &MortiseCompareOptions::atol,
-                &MortiseCompareOptions::top_k,
-                &MortiseCompareOptions::failure_directory) == Sizes{0, 8, 16, 24, 32, 40, 48, 56});
+                &MortiseCompareOptions::top_k, &MortiseCompareOptions::failure_directory,
+                &MortiseCompareOptions::seed) == Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64});
 
   CHECK(sizeof(MortiseOneNodeAttribute) == 24);
   CHECK(Offsets(&MortiseOneNodeAttribute::struct_size, &MortiseOneNodeAttribute::name,

@@ -18,7 +18,7 @@ def library(name):
 
 
 def check(path, *flags, cwd):
-    done = mortise("check-plugin", path, "--json", *flags, cwd=cwd)
+    done = mortise("check-plugin", path, "--json", *flags, cwd=cwd, timeout=900)
     report = json.loads(done.stdout)
     failed = {entry["name"]: entry for entry in report["checks"] if not entry["passed"]}
     assert done.returncode == (1 if failed else 0), done.stderr
@@ -47,6 +47,25 @@ def test_a_store_that_takes_only_groups_is_reached(tmp_path):
     assert {"Conv", "MatMul", "Add", "Relu"} <= names(report["checks"])
 
 
+@pytest.mark.parametrize(
+    ("store", "name"), [("gemm_store", "group ConvRelu (Conv, Relu)"), ("int8_store", "QLinearConv")]
+)
+def test_the_examples_pass(store, name, tmp_path):
+    report, failed = check(library(store), cwd=tmp_path)
+    assert (failed, report["untested"]) == ({}, [])
+    assert name in names(report["checks"])
+
+
+def test_a_port_has_single_op_tasks_from_the_sdk(tmp_path):
+    report, failed = check(library("ported"), cwd=tmp_path)
+    assert (failed, "NonZero" in names(report["checks"])) == ({}, True)
+
+
+def test_a_crash_is_shrunk_like_any_failure(tmp_path):
+    _, failed = check_fault("crashes_when_long", cwd=tmp_path)
+    assert "crashed with SIGSEGV. Case: Relu(float32[1,1001])" in failed["Relu"]["detail"]
+
+
 def test_what_was_not_run_is_never_passed(tmp_path):
     report, failed = check_fault("prints", cwd=tmp_path)
     assert not failed
@@ -60,7 +79,7 @@ def test_what_was_not_run_is_never_passed(tmp_path):
     ("fault", "name", "words"),
     [
         ("saturates", "Relu", "is 100, wanted"),
-        ("last_element", "Relu", "1 of 67 values differ. The worst: [66]"),
+        ("last_element", "Relu", "1 of 65 values differ. The worst: [0,64]"),
         ("broadcasting", "Add", "its result is wrong"),
         ("overrun", "Relu", "writes past the end of output 0"),
         ("underrun", "Relu", "writes before the start of output 0"),

@@ -13,7 +13,16 @@ def add_subgraph(graph, dtype=np.float16):
     return relu, graph.output("Add", relu, x)
 
 
-@pytest.mark.parametrize(("flags", "device"), [((), "0"), (("--option", "npu.ge.exec.deviceId=1"), "1")])
+@pytest.mark.parametrize(
+    ("flags", "device"),
+    [
+        ((), "0"),
+        (("--option", "npu.ge.exec.deviceId=1"), "1"),
+        (("--device", "npu=1"), "1"),
+        (("--device", "1", "--isolate", "npu", "--isolate", "aicpu"), "1"),
+        (("--device", "npu=0", "--option", "npu.ge.exec.deviceId=1"), "0"),
+    ],
+)
 def test_an_option_chooses_the_device(graph, npu, flags, device):
     add_subgraph(graph)
     result = npu.try_run(graph, "--log-level", "trace", *flags)
@@ -21,11 +30,23 @@ def test_an_option_chooses_the_device(graph, npu, flags, device):
     np.testing.assert_array_equal(result.outputs[0], graph.on_cpu()[0])
 
 
-def test_a_device_that_is_not_there_is_bad_usage(graph, npu):
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (("--option", "npu.ge.exec.deviceId=2"), "ge.exec.deviceId is 2; wanted 0 to 1"),
+        (("--option", "npu.ge.exec.deviceId=-1"), "ge.exec.deviceId is -1; wanted 0 to 1"),
+        (("--option", "npu.ge.exec.deviceId=1x"), "ge.exec.deviceId is 1x; wanted 0 to 1"),
+        (("--device", "npu=2"), "the device is 2; wanted 0 to 1, since store 'npu' has simulated NPU 0, "),
+        (("--device", "99999999999999999999"), "wanted 0 to 1"),
+        (("--device", "aicpu=0"), "store 'aicpu' has no device"),
+        (("--device", "gpu=0"), "there is no store 'gpu' to choose a device of"),
+    ],
+)
+def test_a_device_that_is_not_there_is_bad_usage(graph, npu, flags, words):
     add_subgraph(graph)
-    result = npu.try_run(graph, "--option", "npu.ge.exec.deviceId=2")
+    result = npu.try_run(graph, *flags)
     assert result.status == 2
-    assert "ge.exec.deviceId is 2; wanted 0 to 1" in result.stderr
+    assert words in result.stderr
 
 
 @pytest.mark.parametrize(("launch", "culprit"), [(1, 0), (3, 1)])
@@ -43,7 +64,8 @@ def test_without_a_device_the_model_runs_quietly_on_the_cpu(graph, npu):
     result = npu.try_run(graph, NPU_DEVICES="0")
     assert (result.status, result.stderr) == (0, "")
     verdict = npu.verdict(NPU_DEVICES="0")
-    assert (verdict["status"], verdict["no_device"]) == ("rejected", True)
+    assert (verdict["no_device"], verdict["stores"][0]["targets"]) == (True, ["npu1", "npu2"])
+    assert "has no device here" in npu.try_run(graph, "--require", "npu", NPU_DEVICES="0").stderr
 
 
 def test_the_folder_can_be_moved(graph, npu, tmp_path):

@@ -27,7 +27,7 @@ def compare(model, *flags, **options):
     done = mortise("compare", model, "--json", *store, *flags, cwd=model.parent)
     assert done.stdout, done.stderr
     report = json.loads(done.stdout)
-    assert done.returncode == (0 if report["first_divergence"] is None else 1)
+    assert done.returncode == (0 if report["first_divergence"] is None and report["compared"] else 1)
     return report
 
 
@@ -102,7 +102,34 @@ def test_what_shows_nothing_is_not_passed(tmp_path):
     model = save_model(tmp_path / "m.onnx", "g (float[3] x) => (float[3] y) { r = Sqrt(x) [n] y = Neg(r) }")
     (row,) = compare(model, *input_flags(tmp_path, x=np.float32([-1, -2, -3])), wrong="n")["nodes"]
     assert (row["verdict"], "only NaN" in row["reason"]) == ("unchecked", True)
-    assert "2 of 2 unchecked: no other reference" in succeed("compare", model, "--store", "aicpu").stdout
+    done = mortise("compare", model, "--store", "aicpu")
+    assert (done.returncode, "2 of 2 unchecked: no other reference" in done.stdout) == (1, True)
+    done = mortise("compare", model, "--store", "host_cpu")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "nothing was compared: store 'host_cpu' takes no node" in done.stderr
+
+
+def test_open_dimensions_get_several_sizes(tmp_path):
+    """The store's Relu goes wrong from 65 elements on. Two of the sizes do not suit the Reshape."""
+    graph = """g (float[n, w] x, float[n, w] z) => (y) {
+        halves = Constant <value_ints = [-1, 2]> ()  s = Sub(x, z)  r = Reshape(s, halves)  [n] y = Relu(r) }"""
+    model = save_model(tmp_path / "m.onnx", graph)
+    flags = (*plugin_dir("faulty"), "--store", "faulty", "--option", "faulty.fault=last_element")
+    report = compare(model, *flags)
+    assert [(size["shapes"], size["skipped"] is None) for size in report["sizes"]] == [
+        ("x:1,1;z:1,1", False),
+        ("x:2,7;z:2,7", True),
+        ("x:3,17;z:3,17", False),
+        ("x:1,32;z:1,32", True),
+        ("x:2,131;z:2,131", True),
+    ]
+    assert report["first_divergence"]["shapes"] == "x:2,131;z:2,131"
+    assert "with the shapes x:2,131;z:2,131" in mortise("compare", model, *flags, cwd=tmp_path).stdout
+
+    assert compare(model, *flags, "--input_shape", "x:2,2~8;z:2,2~8")["first_divergence"] is None
+    assert compare(model, *flags, *input_flags(tmp_path, x=normal(2, 3)))["sizes"] == []
+    gears = compare(model, *flags, "--input_shape", "x:-1,4;z:-1,4", "--dynamic_batch_size", "1,20")
+    assert (len(gears["sizes"]), gears["first_divergence"]["shapes"]) == (2, "x:20,4;z:20,4")
 
 
 @pytest.mark.parametrize("stems", [("input_1", "input_2"), ("input_0", "input_1")])

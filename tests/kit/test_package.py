@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
 from harness import BUILD, ROOT, mortise_json
 from vendor import build, succeed
@@ -21,6 +23,13 @@ def test_the_moved_prefix_runs_a_model(installed):
     assert_has_the_installed_stores(succeed(installed.command, "plugins", "--json"), installed)
     printed = succeed(installed.command, "run", DIGITS / "model.onnx", "--input", DIGITS / "seven.npy")
     assert printed.splitlines()[0].split() == ["digit", "int64[1]", "7"]
+
+
+def test_a_new_project_points_to_the_installed_manual(installed, tmp_path):
+    readme = (installed.new_plugin("mine", tmp_path / "mine") / "README.md").read_text()
+    (page,) = re.findall(r"`(.*writing-a-store.md)`", readme)
+    assert Path(page).is_relative_to(installed.prefix)
+    assert Path(page).read_text() == (ROOT / "docs/writing-a-store.md").read_text()
 
 
 def test_nothing_installed_points_to_where_it_was_made(installed):

@@ -46,7 +46,7 @@ def test_the_text_ends_with_the_ranking(mixed):
 def test_a_trace_ranks_by_time_and_a_group_shares_its_own(mixed, trace):
     report = mortise_json("explain", *mixed, "--profile", trace)
     assert report["measure"] == "time"
-    assert report["profile"] == {"total_us": 200, "transfers_us": 7, "nodes_on_other_stores": 0}
+    assert report["profile"] == {"total_us": 200, "transfers_us": 7, "runs": 1, "nodes_on_other_stores": 0}
     assert [node["time_us"] for node in report["nodes"]] == [20, 20, 20, 130, 10]
     assert ranking(report) == [("Sin", 0.65), ("Gemm", 0.1), ("Relu", 0.05)]
 
@@ -58,6 +58,16 @@ def test_a_trace_of_a_real_run_is_read(tmp_path):
     assert report["profile"]["nodes_on_other_stores"] == 0
     assert all(node["time_us"] > 0 for node in report["nodes"] if node["kind"] == "work")
     assert sum(node["time_us"] for node in report["nodes"]) == pytest.approx(report["profile"]["total_us"])
+
+
+@pytest.mark.parametrize("is_full", [False, True])
+def test_times_are_those_of_one_run(mixed, trace, is_full):
+    events = json.loads(trace.read_text())["traceEvents"]
+    three_runs = [*events, {"cat": "run", "dur": 300}] * 3
+    trace.write_text(json.dumps({"traceEvents": three_runs + events * is_full, "dropped_events": 5 * is_full}))
+    report = mortise_json("explain", *mixed, "--profile", trace)
+    assert report["profile"] == {"total_us": 200, "transfers_us": 7, "runs": 3, "nodes_on_other_stores": 0}
+    assert [node["time_us"] for node in report["nodes"]] == [20, 20, 20, 130, 10]
 
 
 def test_a_trace_with_another_placement_gets_a_warning(mixed, trace):

@@ -23,7 +23,7 @@ void Misbehave(const KernelContext& context) {
   if (fault == "underrun") y.data()[-1] = 0;
   if (fault == "changes_input") const_cast<float*>(context.Input(0).data<float>())[0] = 1234;
   if (fault == "launch_fails") Fail("the device is on fire");
-  if (fault == "crashes") std::raise(SIGSEGV);
+  if (fault == "crashes" || (fault == "crashes_when_long" && y.size() > 1000)) std::raise(SIGSEGV);
   if (fault == "exits") std::_Exit(0);
   if (fault == "hangs") pause();
   if (fault == "prints") std::puts("hello from the store");

@@ -21,10 +21,12 @@ def environment(**variables):
     return inherited | {"XDG_CACHE_HOME": str(BUILD / "cache")} | {key: str(value) for key, value in variables.items()}
 
 
-def mortise(*args, env=None, cwd=None):
+def mortise(*args, env=None, cwd=None, timeout=120):
     """The finished process, whatever its exit status."""
     command = [BUILD / "bin/mortise", *map(str, args)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120, env=environment(**env or {}), cwd=cwd)
+    return subprocess.run(
+        command, capture_output=True, text=True, timeout=timeout, env=environment(**env or {}), cwd=cwd
+    )
 
 
 def mortise_json(*args, **kwargs):

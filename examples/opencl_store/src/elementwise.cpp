@@ -9,8 +9,8 @@ Work UnaryWork(UnaryOp op, Node node) {
 }
 
 Work BinaryWork(BinaryOp op, Node node) {
-  const Broadcast broadcast = BroadcastTo(node.Output(0).dims(), node.Input(0).dims(), node.Input(1).dims());
-  return {KernelId::kBinary, BinaryArguments{op, broadcast}};
+  const mortise::Broadcast<2> walk(node.Output(0).dims(), {node.Input(0).dims(), node.Input(1).dims()});
+  return {KernelId::kBinary, BinaryArguments{op, ToArguments(walk)}};
 }
 
 // The bounds were attributes until version 11.

@@ -27,7 +27,7 @@ std::optional<Work> WorkFor(Node node, const Describe& describe) {
     const Value operand = i < node.input_count() ? node.Input(i) : node.Output(0);
     if (!operand) continue;
     if (!operand.has_static_shape()) return std::nullopt;
-    ToInt(static_cast<int64_t>(operand.size()), "an operand's number of elements");
+    ToInt(operand.size(), "an operand's number of elements");
   }
   return describe(node);
 }
@@ -68,14 +68,14 @@ std::vector<Op> Ops() {
       Row("Div", 7, BinaryWork, kDiv),
       Row("Erf", 9, UnaryWork, kErf),
       Row("Exp", 6, UnaryWork, kExp),
-      Row("Gemm", 7, GemmWork).Attributes({"alpha", "beta", "transA", "transB"}),
+      Row("Gemm", 7, ProductWork).Attributes({"alpha", "beta", "transA", "transB"}),
       Row("GlobalAveragePool", 1, PoolWork, kMean),
       Row("GlobalMaxPool", 1, PoolWork, kMax),
       Row("HardSigmoid", 6, UnaryWork, kHardSigmoid).Attributes({"alpha", "beta"}),
       Row("HardSwish", 14, UnaryWork, kHardSwish),
       Row("LeakyRelu", 6, UnaryWork, kLeakyRelu).Attributes({"alpha"}),
       Row("Log", 6, UnaryWork, kLog),
-      Row("MatMul", 1, MatMulWork),
+      Row("MatMul", 1, ProductWork),
       // storage_order concerns only the indices, which are refused for their type.
       Row("MaxPool", 1, PoolWork, kMax)
           .Attributes({"auto_pad", "ceil_mode", "dilations", "kernel_shape", "pads", "storage_order", "strides"}),

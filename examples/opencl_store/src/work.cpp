@@ -6,8 +6,6 @@ namespace {
 // The sum of two such numbers still fits, as does a count rounded up to whole work-groups.
 constexpr int64_t kLargestInt = (int64_t{1} << 30) - 1;
 
-int64_t DimFromEnd(Dims dims, size_t axis) { return axis < dims.size() ? dims[dims.size() - 1 - axis] : 1; }
-
 }  // namespace
 
 int ToInt(int64_t value, const char* what) {
@@ -15,25 +13,14 @@ int ToInt(int64_t value, const char* what) {
   return static_cast<int>(value);
 }
 
-Broadcast BroadcastTo(Dims result, Dims a, Dims b) {
+Broadcast ToArguments(const mortise::Broadcast<2>& walk) {
+  Require(walk.axes().size() <= kMaxRank, "its broadcast has too many axes; at most ", int{kMaxRank},
+          " are implemented");
   Broadcast broadcast{};
-  int64_t a_stride = 1;
-  int64_t b_stride = 1;
-  for (size_t axis = 0; axis < std::max({result.size(), a.size(), b.size()}); ++axis) {
-    const int64_t dim = DimFromEnd(result, axis);
-    const int64_t a_dim = DimFromEnd(a, axis);
-    const int64_t b_dim = DimFromEnd(b, axis);
-    Require((a_dim == dim || a_dim == 1) && (b_dim == dim || b_dim == 1), "shapes ", a, " and ", b,
-            " do not broadcast to ", result);
-    if (dim == 1) continue;
-    Require(broadcast.rank < kMaxRank, "shape ", result, " has too many axes; at most ", int{kMaxRank},
-            " may differ from 1");
-    broadcast.dims[broadcast.rank] = ToInt(dim, "a dimension");
-    broadcast.a_strides[broadcast.rank] = a_dim == 1 ? 0 : ToInt(a_stride, "a stride");
-    broadcast.b_strides[broadcast.rank] = b_dim == 1 ? 0 : ToInt(b_stride, "a stride");
-    ++broadcast.rank;
-    a_stride *= a_dim;
-    b_stride *= b_dim;
+  for (const auto& [extent, strides] : walk.axes()) {
+    broadcast.dims[broadcast.rank] = ToInt(extent, "a dimension");
+    broadcast.a_strides[broadcast.rank] = ToInt(strides[0], "a stride");
+    broadcast.b_strides[broadcast.rank++] = ToInt(strides[1], "a stride");
   }
   return broadcast;
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "arguments.h"
+#include "mortise/broadcast.hpp"
 #include "mortise/node.hpp"
 
 namespace opencl_store {
@@ -27,8 +28,7 @@ struct Work {
 Work UnaryWork(UnaryOp op, Node node);
 Work BinaryWork(BinaryOp op, Node node);
 Work ClipWork(Node node);
-Work MatMulWork(Node node);
-Work GemmWork(Node node);
+Work ProductWork(Node node);
 Work ConvWork(Node node);
 Work PoolWork(PoolOp op, Node node);
 
@@ -39,7 +39,8 @@ void Require(bool condition, const Parts&... reason) {
 
 // Kernels count in 32 bits, which many devices do much faster.
 int ToInt(int64_t value, const char* what);
+inline int ToInt(size_t value, const char* what) { return ToInt(static_cast<int64_t>(value), what); }
 
-Broadcast BroadcastTo(Dims result, Dims a, Dims b);
+Broadcast ToArguments(const mortise::Broadcast<2>& walk);
 
 }  // namespace opencl_store

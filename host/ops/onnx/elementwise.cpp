@@ -71,7 +71,10 @@ OpDefs ElementwiseOps() {
               {{"format=\"gguf:q4_0\", shape=[2,32] | u8[36]<64", "format=\"gguf:q4_k\", shape=[256] | u8[144]<64"}}),
       Def("Div").Bounds(bounds::Elementwise).Cases(binary),
       Def("Dropout").Is(kRandom).Infer(InferDropout).Bounds(bounds::GrowsWithFirstInput).Cases(UnaryCases()),
-      Def("DynamicQuantizeLinear").Is(kQuantizes).Bounds(bounds::GrowsWithFirstInput),
+      Def("DynamicQuantizeLinear")
+          .Is(kQuantizes)
+          .Bounds(bounds::GrowsWithFirstInput)
+          .Cases({{"| T[3,7] | 3", "| T[2,3,5]+ | 3"}}),
       Def("Elu").Bounds(bounds::SameShape).Cases(UnaryCases()),
       // Both sides must be rounded if one is, or a loop that runs until its carried value stops changing would not end.
       Def("Equal").Is(kDependsOnWidth).Bounds(bounds::Elementwise).Cases(binary),
@@ -109,7 +112,10 @@ OpDefs ElementwiseOps() {
       Def("Neg").Bounds(bounds::Elementwise).Cases(UnaryCases()),
       Def("Not").Bounds(bounds::Elementwise).Cases(UnaryCases()),
       Def("Or").Bounds(bounds::Elementwise).Cases(binary),
-      Def("Pow").Bounds(bounds::Elementwise).Cases(binary),
+      Def("Pow")
+          .Bounds(bounds::Elementwise)
+          .Cases(binary)
+          .Cases({{"| T[3,7] T(2)", "| T[3,7] T(3)", "| T[3,7]+ T(0.5)"}}),
       Def("PRelu").Bounds(bounds::SameShape).Cases(binary),
       Def("QuantizeLinear")
           .Is(kDependsOnWidth)

@@ -45,7 +45,7 @@ class Checker {
     // A file that is no model is the user's mistake, and no fault of the plugin's.
     for (const std::string& path : options.models) OpenOnnxFile(path)();
     bench_.precision = options.precision;
-    bench_.reference = std::make_shared<const Registry>(RegistryOptions());
+    bench_.reference = std::make_shared<const Registry>(RegistryOptions{.threads = 1});
   }
 
   void Run() {

@@ -1,6 +1,7 @@
 #include "tools/check/examination.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "tools/check/generate/pairwise.hpp"
@@ -16,6 +17,7 @@ constexpr int64_t kSweptSizes[] = {2,   3,   4,   5,   6,   7,   8,    9,    10,
                                    256, 257, 384, 511, 512, 513, 1023, 1024, 1025, 2048, 4096, 8195, 66003};
 // Rows that cost more are not varied further.
 constexpr double kLightRow = 3e5;
+constexpr double kDearestSweptRow = 1e7;
 
 // The examination ends at the first failure.
 struct Failure : std::exception {
@@ -96,13 +98,13 @@ class SpaceExamination {
   }
 
   void TryPairs() {
+    for (const Row& row : cover_.PlainPairs()) Try({At(row)});
     for (const Row& row : cover_.CoverPairs()) {
-      const bool is_plain = row[space_->IndexOf(Kind::kType)] == anchor()[space_->IndexOf(Kind::kType)] &&
-                            row[space_->IndexOf(Kind::kNumbers)] < std::to_underlying(Numbers::kLarge);
-      if (Try({At(row)}).outcome == Outcome::kPassed && is_plain) light_rows_.push_back(WithSmallSizes(row));
+      if (Try({At(row)}).outcome == Outcome::kPassed && !cover_.HasWeakLevel(row))
+        light_rows_.push_back(WithSmallSizes(row));
     }
     found_.coverage.pairs += cover_.covered_pair_count();
-    std::erase_if(light_rows_, [&](const Row& row) { return Probe({At(row)}).value_or(2 * kLightRow) > kLightRow; });
+    std::erase_if(light_rows_, [&](const Row& row) { return Probe({At(row)}).value_or(HUGE_VAL) > kLightRow; });
   }
 
   // Each size goes with another of the rows so far, which also brings together levels in threes and fours.
@@ -116,7 +118,8 @@ class SpaceExamination {
         const auto passes = [&](const Row& row) {
           const Attempt attempt{{space_, row, {{letter, size}}}};
           const std::optional<Sketch> sketch = attempt.first.ToSketch();
-          return sketch && sketch->sizes.contains(letter) && Probe(attempt) && Try(attempt).outcome == Outcome::kPassed;
+          return sketch && sketch->sizes.contains(letter) && Probe(attempt).value_or(HUGE_VAL) <= kDearestSweptRow &&
+                 Try(attempt).outcome == Outcome::kPassed;
         };
         if (!light_rows_.empty() && passes(light_rows_[turn++ % light_rows_.size()])) continue;
         passes(witness != witnesses_.end() ? witness->second : anchor());

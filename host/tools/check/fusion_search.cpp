@@ -198,11 +198,11 @@ FoundFusions FindFusions(const Prover& prover, const Store& store, std::vector<s
   return found;
 }
 
-std::string MembersOf(const Subject& group) {
+std::string NameOfGroup(const Subject& group) {
   const std::string first = OperatorsOf(group.chains[0]);
   const bool are_alike =
       std::ranges::all_of(group.chains, [&](const Chain& chain) { return OperatorsOf(chain) == first; });
-  return StrCat(group.type, ", ", are_alike ? first : "...");
+  return StrCat(group.group, " (", group.type, ", ", are_alike ? first : "...", ")");
 }
 
 }  // namespace mortise::host

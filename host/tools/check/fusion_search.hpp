@@ -22,7 +22,7 @@ struct FoundFusions {
 FoundFusions FindFusions(const Prover& prover, const Store& store, std::vector<std::string> heads,
                          const std::map<std::string, std::map<size_t, Row>>& anchors);
 
-// As in "Conv, Add, Relu", or "Conv, ..." for chains of several kinds.
-std::string MembersOf(const Subject& group);
+// As in "Block (Conv, Add, Relu)", or "Block (Conv, ...)" for chains of several kinds.
+std::string NameOfGroup(const Subject& group);
 
 }  // namespace mortise::host

@@ -117,10 +117,10 @@ void StoreChecks::CheckGroups(const std::map<std::string, std::map<size_t, Row>>
   } else {
     Report({MORTISE_CHECK_PASSED, "fusions",
             StrCat("of ", found.offer_count, " chains offered, these kinds formed groups: ",
-                   found.subjects.empty() ? "none" : Join(found.subjects, "; ", MembersOf))});
+                   found.subjects.empty() ? "none" : Join(found.subjects, "; ", NameOfGroup))});
   }
   for (const Subject& group : found.subjects) {
-    const std::string name = StrCat("group ", group.group, " (", MembersOf(group), ")");
+    const std::string name = "group " + NameOfGroup(group);
     const CheckVerdict verdict = Conclude(name, examiner_.Examine(group));
     Report(verdict);
     if (verdict.verdict != MORTISE_CHECK_UNTESTED) formed_groups_.insert(group.group);

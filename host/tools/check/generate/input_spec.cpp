@@ -18,16 +18,15 @@ namespace {
 // The standard fixes an engine's numbers but not its distributions', and a case must be the same everywhere.
 using NumberEngine = std::mt19937;
 
-double RandomFloat(const InputSpec& spec, uint32_t bits) {
+double RandomFloat(Numbers numbers, bool is_positive, uint32_t bits) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   constexpr std::array kSpecial{std::numeric_limits<double>::quiet_NaN(), kInfinity, -kInfinity, 0.0};
   const uint32_t other_bits = bits * 0x9e3779b9U >> 16;
-  const bool is_positive = spec.marks.contains('+');
-  if (spec.numbers == Numbers::kSpecial && other_bits % 3 == 0) return kSpecial[bits % 4];
-  if (spec.numbers == Numbers::kSparse && other_bits % 2 == 0 && !is_positive) return 0;
-  const double fraction = spec.numbers == Numbers::kAllDigits ? other_bits * 0x1p-16 : 0;
+  if (numbers == Numbers::kSpecial && other_bits % 3 == 0) return kSpecial[bits % 4];
+  if (numbers == Numbers::kSparse && other_bits % 2 == 0 && !is_positive) return 0;
+  const double fraction = numbers == Numbers::kAllDigits ? other_bits * 0x1p-16 : 0;
   const double magnitude = (1 + bits / 2 % 127 + fraction) / 16;
-  return bits % 2 == 0 && !is_positive ? -magnitude : magnitude;
+  return is_positive ? magnitude : magnitude * (2 * static_cast<double>(bits % 2) - 1);
 }
 
 // Small integers other than 0 neither overflow nor trap.
@@ -92,13 +91,15 @@ Tensor InputSpec::Make(uint32_t seed) const {
   if (listed) return TensorOfNumbers(type, shape, *listed);
   NumberEngine engine(seed);
   const double factor = scale();
-  const auto random = IsFloatingPoint(type) ? RandomFloat : RandomInteger;
+  const bool is_float = IsFloatingPoint(type);
+  const bool is_positive = marks.contains('+');
   std::vector<double> elements(ElementCount(shape));
   std::ranges::generate(elements, [&] {
     const auto bits = static_cast<uint32_t>(engine());
-    return bound > 0 ? static_cast<double>(bits % bound) : random(*this, bits) * factor;
+    if (bound > 0) return static_cast<double>(bits % bound);
+    return factor * (is_float ? RandomFloat(numbers, is_positive, bits) : RandomInteger(*this, bits));
   });
-  if (numbers == Numbers::kNanRow && IsFloatingPoint(type) && !shape.empty() && !elements.empty())
+  if (numbers == Numbers::kNanRow && is_float && !shape.empty() && !elements.empty())
     std::fill_n(elements.begin(), elements.size() / shape[0], std::numeric_limits<double>::quiet_NaN());
   return TensorOfNumbers(type, shape, elements);
 }

@@ -3,6 +3,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/error.hpp"
+#include "tools/check/generate/form.hpp"
 
 namespace mortise::host {
 namespace {
@@ -106,7 +107,8 @@ std::string ToString(const Chain& chain) { return Join(chain, ", ", std::mem_fn(
 
 std::string OperatorsOf(const Chain& chain) {
   return Join(chain, ", ", [](const Link* link) {
-    return link->role == kQuantized ? link->name : link->name.substr(0, link->name.find('('));
+    const auto type_of = [](const std::string& node) { return node.substr(0, node.find(' ')); };
+    return link->role == kQuantized ? std::string(link->name) : Join(Fields(link->nodes, "; "), ", ", type_of);
   });
 }
 

@@ -1,6 +1,7 @@
 #include "tools/check/generate/pairwise.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <random>
 #include <ranges>
 
@@ -10,7 +11,10 @@ namespace {
 using Level = PairwiseCover::Level;
 
 // A level is added to a row only while the row stays this cheap, or hardly dearer than it was.
-constexpr double kCheapRow = 2e6;
+constexpr double kCheapRow = 1e6;
+// Two sizes are tried together only up to this cost. Each has been tried with all else.
+constexpr double kDearestPairOfSizes = 1.2e7;
+constexpr double kDearestPlainPair = 2.5e6;
 
 Row With(Row row, std::initializer_list<Level> levels) {
   for (const auto& [factor, level] : levels) row[factor] = level;
@@ -79,20 +83,64 @@ const std::map<Level, Row>& PairwiseCover::FindWitnesses() {
   }
   // A level may be accepted only with another, as a group that is depthwise.
   for (const Level& level : levels) {
+    const bool is_type = factors_[level.first].kind == Factor::Kind::kType;
     for (auto other = levels.begin(); !witnesses_.contains(level) && other != levels.end(); ++other) {
-      if (other->first == level.first || (IsWeak(level) && !IsPrimary(factors_[other->first]))) continue;
+      if (other->first == level.first || (is_type && !IsPrimary(factors_[other->first]))) continue;
       if (const Row row = With(anchor_, {level, *other}); CostOf(row)) witnesses_[level] = row;
     }
   }
   return witnesses_;
 }
 
-// Another type may have another kernel or a wider tolerance, and NaN hides what it touches. So a row with such a level
-// says little about its other pairs.
+// Another type may have another kernel or a wider tolerance. NaN hides what it touches, an axis of 1 hides how it is
+// walked, and an empty tensor hides everything. So a row with such a level says little about its other pairs.
 bool PairwiseCover::IsWeak(Level level) const {
-  const Factor& factor = factors_[level.first];
-  if (factor.kind == Factor::Kind::kNumbers) return level.second >= std::to_underlying(Numbers::kLarge);
-  return factor.kind == Factor::Kind::kType && level.second != anchor_[level.first];
+  const auto [index, choice] = level;
+  const Factor& factor = factors_[index];
+  if (choice == anchor_[index]) return false;
+  switch (factor.kind) {
+    case Factor::Kind::kType:
+      return true;
+    case Factor::Kind::kNumbers:
+      return choice >= std::to_underlying(Numbers::kLarge);
+    case Factor::Kind::kSize:
+    case Factor::Kind::kProportions:
+      return choice == 1;
+    case Factor::Kind::kForm:
+      return std::ranges::any_of(std::array{"[0,", ",0,", ",0]", "[0]"}, [&](const char* empty) {
+        return NodeForm(factor.levels[choice]).inputs.at(0).contains(empty);
+      });
+    default:
+      return false;
+  }
+}
+
+bool PairwiseCover::HasWeakLevel(const Row& row) const {
+  return std::ranges::any_of(std::views::iota(size_t{0}, row.size()),
+                             [&](size_t factor) { return IsWeak({factor, row[factor]}); });
+}
+
+std::vector<Row> PairwiseCover::PlainPairs() {
+  using enum Factor::Kind;
+  std::vector<Level> levels(std::from_range, witnesses_ | std::views::keys);
+  std::erase_if(levels, [&](Level level) {
+    const Factor& factor = factors_[level.first];
+    const bool is_longest = factor.kind == kSize && level.second + 1 == factor.levels.size();
+    const bool changes_meaning = std::ranges::contains(std::array{kForm, kChain, kSetting, kInput}, factor.kind);
+    return level.second == anchor_[level.first] || IsWeak(level) || (!is_longest && !changes_meaning);
+  });
+  std::vector<Row> rows;
+  for (const auto [first, second] : std::views::cartesian_product(levels, levels)) {
+    if (first.first >= second.first) continue;
+    if (Row row = With(anchor_, {first, second}); CostOf(row).value_or(HUGE_VAL) <= kDearestPlainPair)
+      rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+bool PairwiseCover::IsSize(Level level) const {
+  const Factor::Kind kind = factors_[level.first].kind;
+  return level.second > 1 && (kind == Factor::Kind::kSize || kind == Factor::Kind::kProportions);
 }
 
 std::vector<Row> PairwiseCover::CoverPairs() {
@@ -123,10 +171,11 @@ void PairwiseCover::Cover(const std::vector<Level>& levels, std::vector<Row>& ro
 }
 
 std::optional<Row> PairwiseCover::RowWith(const Pair& pair, bool allows_weak) {
+  const bool are_sizes = IsSize(pair.first) && IsSize(pair.second);
   for (const Row* base : {&anchor_, &witnesses_.at(pair.first), &witnesses_.at(pair.second)}) {
     const Row row = With(*base, {pair.first, pair.second});
-    const auto is_weak = [&](size_t factor) { return IsWeak({factor, row[factor]}); };
-    if ((allows_weak || std::ranges::none_of(std::views::iota(size_t{0}, row.size()), is_weak)) && CostOf(row))
+    if (!allows_weak && HasWeakLevel(row)) continue;
+    if (const std::optional<double> cost = CostOf(row); cost && (!are_sizes || *cost <= kDearestPairOfSizes))
       return row;
   }
   return std::nullopt;
@@ -149,7 +198,7 @@ void PairwiseCover::Fill(Row& row, const Pair& kept, const std::vector<Level>& l
     }
     std::ranges::sort(gains);
     for (const auto& [gain, level] : gains | std::views::take(kTriesForAFactor)) {
-      if (CostOf(With(row, {level})).value_or(2 * most) > most) continue;
+      if (CostOf(With(row, {level})).value_or(HUGE_VAL) > most) continue;
       row[factor] = level.second;
       break;
     }

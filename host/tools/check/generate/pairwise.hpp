@@ -31,8 +31,12 @@ class PairwiseCover {
 
   // For each level that is accepted at all, a row near the anchor that has it.
   const std::map<Level, Row>& FindWitnesses();
-  // Needs the witnesses.
+  // These need the witnesses.
   std::vector<Row> CoverPairs();
+  // A third level may hide what two do together, as a kernel of one tap hides a dilation. So the pairs that matter most
+  // also get rows that are otherwise the anchor, where that is cheap.
+  std::vector<Row> PlainPairs();
+  bool HasWeakLevel(const Row& row) const;
 
   size_t covered_pair_count() const { return covered_.size(); }
 
@@ -42,6 +46,7 @@ class PairwiseCover {
   std::optional<double> CostOf(const Row& row);
   std::vector<Level> AllLevels() const;
   bool IsWeak(Level level) const;
+  bool IsSize(Level level) const;  // Other than the least and the plainest.
   void Cover(const std::vector<Level>& levels, std::vector<Row>& rows);
   std::optional<Row> RowWith(const Pair& pair, bool allows_weak);
   void Fill(Row& row, const Pair& kept, const std::vector<Level>& levels);
