@@ -1,15 +1,13 @@
 find_package(hwy 1.2 REQUIRED CONFIG)
 
-mortise_add_plugin(aicore
-  affine.cpp broadcast.cpp chain.cpp fusion.cpp layout.cpp store.cpp team.cpp
-  conv/depthwise.cpp conv/direct.cpp conv/im2col.cpp conv/pipeline.cpp conv/weights.cpp conv/winograd.cpp
-  ops/attention.cpp ops/batch_norm.cpp ops/batched_gemm.cpp ops/cast.cpp ops/conv.cpp ops/elementwise.cpp ops/gemm.cpp
-  ops/integer_gemm.cpp ops/movement.cpp ops/quantized.cpp ops/reduction.cpp ops/separable.cpp ops/window.cpp
-  simd/dispatch.cpp)
+# Every source file under this folder is built, and enters its own rows in the table.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+mortise_add_plugin(aicore ${sources})
 mortise_compile_by_folder(aicore)
-# Highway has this file include itself, once for each instruction set.
-# Its switches choose a kernel, where an indirect jump costs a small task more than a few comparisons do.
-set_source_files_properties(simd/dispatch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -fno-jump-tables)
+# Highway has each of these files include itself, once for each instruction set.
+# Their switches choose a kernel, where an indirect jump costs a small task more than a few comparisons do.
+list(FILTER sources INCLUDE REGEX "^simd/")
+set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -fno-jump-tables)
 target_include_directories(aicore PRIVATE .)
 target_link_libraries(aicore PRIVATE hwy::hwy)
 

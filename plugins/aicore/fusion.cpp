@@ -13,63 +13,64 @@ namespace {
 // Grows one group. Each value between its members has no reader outside it, so it cannot close a cycle.
 class Matcher {
  public:
-  Matcher(OfferedGraph& graph, const std::function<bool(Node)>& supports, Node first)
+  Matcher(const OfferedGraph& graph, const Accepts& supports, Node first)
       : graph_(graph), supports_(supports), members_{first}, end_(first.Output(0)) {}
 
   // [Transpose, scale] MatMul [scale] [Add] Softmax [Where(IsNaN, 0)] MatMul [Transpose], from the first MatMul.
-  void ClaimAttention() {
+  std::vector<Node> Attention() {
     const Node first = members_[0];
-    if (!first.Is("MatMul") || first.Input(1).is_constant()) return;
+    if (first.Input(1).is_constant()) return {};
     if (const Node next = Next(); next && ScaledInput(next) == end_) Append(next);
     if (const Node add = Next("Add")) Append(add);
     const Node softmax = Next("Softmax");
-    if (!softmax) return;
+    if (!softmax) return {};
     const int64_t axis = softmax.IntAttr("axis");
     // Where the rank is unknown, exporters that count from the front mean [batch, head, query, key].
-    if (axis != -1 && axis != (end_.rank() < 0 ? 4 : end_.rank()) - 1) return;
+    if (axis != -1 && axis != (end_.rank() < 0 ? 4 : end_.rank()) - 1) return {};
     Append(softmax);
     AppendNanGuard();
     const Node last = Next("MatMul");
-    if (!last || last.Input(0) != end_ || last.Input(1).is_constant()) return;
-    if (first.Input(0).rank() == 1 || first.Input(1).rank() == 1 || last.Input(1).rank() == 1) return;
+    if (!last || last.Input(0) != end_ || last.Input(1).is_constant()) return {};
+    if (first.Input(0).rank() == 1 || first.Input(1).rank() == 1 || last.Input(1).rank() == 1) return {};
     Append(last);
     if (const Node transpose = Next("Transpose"); transpose && KeepsLastAxis(transpose)) Append(transpose);
     Prepend(first.Input(0), [](Node node) { return ScaledInput(node) || KeepsLastAxis(node); });
     Prepend(first.Input(1), [](Node node) { return ScaledInput(node) || node.Is("Transpose"); });
     Prepend(last.Input(1), [](Node node) { return node.Is("Transpose"); });
-    Claim(kAttention);
+    return Members();
   }
 
-  void ClaimChain() {
+  std::vector<Node> IntegerGemm() {
     const Node head = members_[0];
-    const char* type = nullptr;
-    if (head.Is("Conv") && HasFixedWeights(head)) return ClaimConvolutions();
-    if (head.Is("MatMulInteger")) {
-      if (!AppendScaling(head)) return;
-      type = kFusedIntegerGemm;
-      AppendBias(head);
-      AppendResidual(MORTISE_UNKNOWN);
-    } else if ((head.Is("MatMul") || head.Is("Gemm")) && (HasFixedWeights(head) || PrependWeightsTranspose(head))) {
-      type = kFusedGemm;
-      if (head.Is("MatMul")) AppendBias(head);
-      const Value c = head.Input(2);
-      if (!c || (head.FloatAttr("beta") == 1 && IsBiasOf(head, c))) AppendResidual(MORTISE_UNKNOWN);
-    } else if (head.Is("BatchNormalization")) {
-      type = kFusedBatchNorm;
-      AppendAffine(head);
-    } else if (head.Is("Add") || head.Is("Sub") || head.Is("Mul") || head.Is("Div")) {
-      type = kFusedBinary;
-    } else {
-      return;
-    }
-    AppendActivation();
-    if (members_.size() > 1) Claim(type);
+    if (!AppendScaling(head)) return {};
+    AppendBias(head);
+    AppendResidual(MORTISE_UNKNOWN);
+    return Activated();
   }
 
- private:
+  std::vector<Node> Gemm() {
+    const Node head = members_[0];
+    if (!HasFixedWeights(head) && !PrependWeightsTranspose(head)) return {};
+    if (head.Is("MatMul")) AppendBias(head);
+    const Value c = head.Input(2);
+    if (!c || (head.FloatAttr("beta") == 1 && IsBiasOf(head, c))) AppendResidual(MORTISE_UNKNOWN);
+    return Activated();
+  }
+
+  std::vector<Node> BatchNorm() {
+    AppendAffine(members_[0]);
+    return Activated();
+  }
+
+  std::vector<Node> Activated() {
+    AppendActivation();
+    return Members();
+  }
+
   // One chain, or one for each stage of [convolution] depthwise [pointwise].
-  void ClaimConvolutions() {
+  std::vector<Node> Convolutions(bool separable) {
     Node conv = members_[0];
+    if (!HasFixedWeights(conv)) return {};
     size_t stages = 1;
     for (;; ++stages) {
       AppendAffine(conv);
@@ -81,9 +82,10 @@ class Matcher {
       if (has_residual || !next || !MayFollow(conv, next, stages)) break;
       Append(conv = next);
     }
-    if (members_.size() > 1) Claim(stages > 1 ? kSeparableConv : kFusedConv);
+    return separable == (stages > 1) ? Members() : std::vector<Node>();
   }
 
+ private:
   static bool MayFollow(Node conv, Node next, size_t stages) {
     if (!HasFixedWeights(next) || conv.Input(1).rank() != 4 || next.Input(1).rank() != 4) return false;
     if (FiltersOf(conv).is_depthwise()) return FiltersOf(next).taps == 1 && !FiltersOf(next).is_depthwise();
@@ -208,25 +210,52 @@ class Matcher {
     Append(mul);
   }
 
-  void Claim(const char* type) {
+  std::vector<Node> Members() {
     std::ranges::sort(members_, {}, [&](Node node) { return graph_.PositionOf(node); });
-    graph_.Claim(type, members_);
+    return members_;
   }
 
-  OfferedGraph& graph_;
-  const std::function<bool(Node)>& supports_;
+  const OfferedGraph& graph_;
+  const Accepts& supports_;
   std::vector<Node> members_;
   Value end_;
 };
 
 }  // namespace
 
-void ClaimFusions(OfferedGraph& graph, const std::function<bool(Node)>& supports) {
-  for (const auto claim : {&Matcher::ClaimAttention, &Matcher::ClaimChain}) {
-    for (const Node node : graph.nodes()) {
-      if (graph.IsFree(node) && supports(node)) (Matcher(graph, supports, node).*claim)();
-    }
-  }
+std::vector<Node> MatchAttention(const OfferedGraph& graph, Node first, const Accepts& accepts) {
+  return first.Is("MatMul") && accepts(first) ? Matcher(graph, accepts, first).Attention() : std::vector<Node>();
+}
+
+std::vector<Node> MatchBatchNormChain(const OfferedGraph& graph, Node first, const Accepts& accepts) {
+  return first.Is("BatchNormalization") && accepts(first) ? Matcher(graph, accepts, first).BatchNorm()
+                                                          : std::vector<Node>();
+}
+
+std::vector<Node> MatchBinaryChain(const OfferedGraph& graph, Node first, const Accepts& accepts) {
+  return (first.Is("Add") || first.Is("Sub") || first.Is("Mul") || first.Is("Div")) && accepts(first)
+             ? Matcher(graph, accepts, first).Activated()
+             : std::vector<Node>();
+}
+
+std::vector<Node> MatchConvChain(const OfferedGraph& graph, Node first, const Accepts& accepts) {
+  return first.Is("Conv") && accepts(first) ? Matcher(graph, accepts, first).Convolutions(/*separable=*/false)
+                                            : std::vector<Node>();
+}
+
+std::vector<Node> MatchGemmChain(const OfferedGraph& graph, Node first, const Accepts& accepts) {
+  return (first.Is("MatMul") || first.Is("Gemm")) && accepts(first) ? Matcher(graph, accepts, first).Gemm()
+                                                                    : std::vector<Node>();
+}
+
+std::vector<Node> MatchIntegerGemmChain(const OfferedGraph& graph, Node first, const Accepts& accepts) {
+  return first.Is("MatMulInteger") && accepts(first) ? Matcher(graph, accepts, first).IntegerGemm()
+                                                     : std::vector<Node>();
+}
+
+std::vector<Node> MatchSeparableConv(const OfferedGraph& graph, Node first, const Accepts& accepts) {
+  return first.Is("Conv") && accepts(first) ? Matcher(graph, accepts, first).Convolutions(/*separable=*/true)
+                                            : std::vector<Node>();
 }
 
 }  // namespace mortise::aicore

@@ -1,23 +1,23 @@
-// The groups that aicore claims.
+// The matchers of attention, and of the chains that chain.hpp describes.
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "mortise/abilities.hpp"
 
 namespace mortise::aicore {
 
-inline constexpr const char* kAttention = "Attention";
-inline constexpr const char* kSeparableConv = "SeparableConv";
-// Chains, named after their heads; see chain.hpp. Compiled files and reports hold these strings, so those of the GEMM
-// groups keep the word "Product".
-inline constexpr const char* kFusedBatchNorm = "FusedBatchNorm";
-inline constexpr const char* kFusedBinary = "FusedBinary";
-inline constexpr const char* kFusedConv = "FusedConv";
-inline constexpr const char* kFusedGemm = "FusedProduct";
-inline constexpr const char* kFusedIntegerGemm = "FusedIntegerProduct";
+using Accepts = std::function<bool(Node)>;
+// The members of the group that starts at `first`, if there is one.
+using MatchFunction = std::vector<Node>(const OfferedGraph& graph, Node first, const Accepts& accepts);
 
-// `supports` says whether the store would take a node alone.
-void ClaimFusions(OfferedGraph& graph, const std::function<bool(Node)>& supports);
+MatchFunction MatchAttention;
+MatchFunction MatchBatchNormChain;
+MatchFunction MatchBinaryChain;
+MatchFunction MatchConvChain;
+MatchFunction MatchGemmChain;
+MatchFunction MatchIntegerGemmChain;
+MatchFunction MatchSeparableConv;
 
 }  // namespace mortise::aicore

@@ -177,6 +177,20 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
     return Ok();
   }
 
+ protected:
+  // Whether a group may have this node: its operator has no row, or the node passes the row's checks.
+  bool MayFuse(StoreSession& session, Node node) const {
+    const auto [first, end] = ops_.equal_range(node.op_type());
+    if (std::none_of(first, end, [&](const auto& row) { return row.second.info_.domain == node.domain(); }))
+      return true;
+    try {
+      return CheckSupported(session, node).ok();
+    } catch (const Error& error) {
+      if (error.code() != Code::kUnsupported) throw;
+      return false;
+    }
+  }
+
  private:
   // Compiled files hold these tasks, so a change to the layout of one needs a new kind.
   enum class TaskKind : uint8_t { kPlanned, kSingleOp, kCopy, kPlannedWithTable, kSingleOpWithTable };
@@ -205,18 +219,6 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
     KernelStore& store;
     std::vector<const Op*> rows;
   };
-
-  bool MayFuse(StoreSession& session, Node node) const {
-    const auto [first, end] = ops_.equal_range(node.op_type());
-    if (std::none_of(first, end, [&](const auto& row) { return row.second.info_.domain == node.domain(); }))
-      return true;
-    try {
-      return CheckSupported(session, node).ok();
-    } catch (const Error& error) {
-      if (error.code() != Code::kUnsupported) throw;
-      return false;
-    }
-  }
 
   // By the identity of their nodes.
   using Tables = std::map<std::string, std::string, std::less<>>;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "fusion.hpp"
 #include "ops/matrices.hpp"
 #include "ops/ops.hpp"
 #include "simd/rows.hpp"
@@ -223,10 +224,10 @@ class Attention final : public Operation {
   Team team_;
 };
 
+const Registration kAttentionRows([](Table& table) {
+  table.AddGroup(
+      {.type = "Attention", .make = Make<Attention>, .matcher = MatchAttention, .turn = Turn::kWholeOperator});
+});
+
 }  // namespace
-
-std::unique_ptr<Operation> MakeAttention(Node node, const Settings& settings) {
-  return std::make_unique<Attention>(node, settings);
-}
-
 }  // namespace mortise::aicore

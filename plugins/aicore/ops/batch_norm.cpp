@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "chain.hpp"
+#include "fusion.hpp"
 #include "ops/ops.hpp"
 
 namespace mortise::aicore {
@@ -55,8 +56,6 @@ class BatchNorm final : public Operation {
   const float* means_ = nullptr;  // Null unless they are subtracted first.
 };
 
-}  // namespace
-
 Status CheckBatchNorm(Node node) {
   bool trains = node.IntAttr("training_mode", 0) != 0;
   for (size_t i = 1; i < node.output_count(); ++i) trains = trains || node.Output(i);
@@ -92,4 +91,16 @@ std::unique_ptr<Operation> MakeBatchNorm(Node node, const Settings& settings) {
   return std::make_unique<BatchNorm>(Chain(node), settings);
 }
 
+const Registration kBatchNormRows([](Table& table) {
+  table.Add({.type = "BatchNormalization",
+             .since = 7,
+             .make = MakeBatchNorm,
+             .attributes = {"epsilon", "momentum", "spatial", "training_mode"},
+             .check = CheckBatchNorm,
+             .compile = CompileBatchNorm});
+  table.AddGroup(
+      {.type = "FusedBatchNorm", .make = MakeBatchNorm, .compile = CompileBatchNorm, .matcher = MatchBatchNormChain});
+});
+
+}  // namespace
 }  // namespace mortise::aicore

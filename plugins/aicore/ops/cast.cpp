@@ -44,8 +44,6 @@ class FloatCast final : public Operation {
   Team team_;
 };
 
-}  // namespace
-
 Status CheckCast(Node node) {
   const DataType from = node.Input(0).type();
   const DataType to = node.Output(0).type();
@@ -55,8 +53,15 @@ Status CheckCast(Node node) {
   return CheckTypes(node, {DataType::kFloat32, DataType::kFloat16, DataType::kBFloat16});
 }
 
-std::unique_ptr<Operation> MakeCast(Node node, const Settings& settings) {
-  return std::make_unique<FloatCast>(node, settings);
-}
+const Registration kCastRows([](Table& table) {
+  // saturate and round_mode concern only float8.
+  table.Add({.type = "Cast",
+             .since = 6,
+             .make = Make<FloatCast>,
+             .attributes = {"round_mode", "saturate", "to"},
+             .check = CheckCast,
+             .checks_types = true});
+});
 
+}  // namespace
 }  // namespace mortise::aicore

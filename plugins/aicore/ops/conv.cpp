@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "conv/weights.hpp"
+#include "fusion.hpp"
 #include "ops/ops.hpp"
 #include "ops/window.hpp"
 
@@ -89,6 +90,16 @@ class Conv final : public Operation {
   const float* packed_ = nullptr;
   const float* gains_ = nullptr;
 };
+
+const Registration kConvRows([](Table& table) {
+  table.Add({.type = "Conv",
+             .since = 1,
+             .make = MakeConv,
+             .attributes = {"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"},
+             .check = CheckConv,
+             .compile = CompileConv});
+  table.AddGroup({.type = "FusedConv", .make = MakeConv, .compile = CompileConv, .matcher = MatchConvChain});
+});
 
 }  // namespace
 

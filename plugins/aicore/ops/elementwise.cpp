@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "chain.hpp"
+#include "fusion.hpp"
 #include "ops/ops.hpp"
 
 namespace mortise::aicore {
@@ -113,8 +114,6 @@ class Binary final : public Operation {
   Broadcast broadcast_;
 };
 
-}  // namespace
-
 Status CheckUnary(Node node) {
   if (ActivationOf(node)) return Ok();
   if (node.Is("Clip"))
@@ -123,12 +122,27 @@ Status CheckUnary(Node node) {
   return Refuse("approximate is '", node.StringAttr("approximate"), "'; only 'none' and 'tanh' are implemented");
 }
 
-std::unique_ptr<Operation> MakeUnary(Node node, const Settings& settings) {
-  return std::make_unique<Unary>(node, settings);
-}
-
 std::unique_ptr<Operation> MakeBinary(Node node, const Settings& settings) {
   return std::make_unique<Binary>(Chain(node), settings);
 }
 
+const Registration kElementwiseRows([](Table& table) {
+  table.Add({.type = "Abs", .since = 6, .make = Make<Unary>});
+  table.Add({.type = "Clip", .since = 6, .make = Make<Unary>, .attributes = {"max", "min"}, .check = CheckUnary});
+  table.Add({.type = "Erf", .since = 9, .make = Make<Unary>});
+  table.Add({.type = "Gelu", .since = 20, .make = Make<Unary>, .attributes = {"approximate"}, .check = CheckUnary});
+  table.Add({.type = "HardSigmoid", .since = 6, .make = Make<Unary>, .attributes = {"alpha", "beta"}});
+  table.Add({.type = "HardSwish", .since = 14, .make = Make<Unary>});
+  table.Add({.type = "LeakyRelu", .since = 6, .make = Make<Unary>, .attributes = {"alpha"}});
+  table.Add({.type = "Neg", .since = 6, .make = Make<Unary>});
+  table.Add({.type = "Pow", .since = 7, .make = Make<Unary>, .check = CheckUnary});
+  table.Add({.type = "Relu", .since = 6, .make = Make<Unary>});
+  table.Add({.type = "Sigmoid", .since = 6, .make = Make<Unary>});
+  table.Add({.type = "Sqrt", .since = 6, .make = Make<Unary>});
+  table.Add({.type = "Tanh", .since = 6, .make = Make<Unary>});
+  for (const char* type : {"Add", "Div", "Mul", "Sub"}) table.Add({.type = type, .since = 7, .make = MakeBinary});
+  table.AddGroup({.type = "FusedBinary", .make = MakeBinary, .matcher = MatchBinaryChain});
+});
+
+}  // namespace
 }  // namespace mortise::aicore

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "chain.hpp"
+#include "fusion.hpp"
 #include "ops/ops.hpp"
 #include "simd/copy.hpp"
 
@@ -149,17 +150,6 @@ class Gemm final : public Operation {
   const float* packed_ = nullptr;
 };
 
-}  // namespace
-
-bool HasFixedWeights(Node node) {
-  const Value weights = node.Input(1);
-  const Value third = node.Input(2);
-  // If the weights are another input of the node too, a group has one operand for both uses. It could not be released
-  // after packing and still be read at launch.
-  if (!weights.is_constant() || weights.size() == 0 || weights == node.Input(0) || weights == third) return false;
-  return node.Is("Conv") ? !third || third.is_constant() : weights.rank() == 2;
-}
-
 Status CheckGemm(Node node) {
   // From opset 29 on, A may have any rank.
   if (node.version() < 29 || node.IntAttr("transA") == 0 || node.Input(0).rank() == 2) return Ok();
@@ -185,6 +175,28 @@ std::unique_ptr<Operation> MakeGemm(Node node, const Settings& settings) {
   const Chain chain(node);
   if (chain.head.Input(1).rank() > 2) return MakeBatchedGemm(node, settings);
   return std::make_unique<Gemm>(chain, settings);
+}
+
+const Registration kGemmRows([](Table& table) {
+  table.Add({.type = "Gemm",
+             .since = 7,
+             .make = MakeGemm,
+             .attributes = {"alpha", "beta", "transA", "transB"},
+             .check = CheckGemm,
+             .compile = CompileGemm});
+  table.Add({.type = "MatMul", .since = 1, .make = MakeGemm, .compile = CompileGemm});
+  table.AddGroup({.type = "FusedProduct", .make = MakeGemm, .compile = CompileGemm, .matcher = MatchGemmChain});
+});
+
+}  // namespace
+
+bool HasFixedWeights(Node node) {
+  const Value weights = node.Input(1);
+  const Value third = node.Input(2);
+  // If the weights are another input of the node too, a group has one operand for both uses. It could not be released
+  // after packing and still be read at launch.
+  if (!weights.is_constant() || weights.size() == 0 || weights == node.Input(0) || weights == third) return false;
+  return node.Is("Conv") ? !third || third.is_constant() : weights.rank() == 2;
 }
 
 }  // namespace mortise::aicore

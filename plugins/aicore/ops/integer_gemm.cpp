@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "chain.hpp"
+#include "fusion.hpp"
 #include "ops/ops.hpp"
 #include "simd/copy.hpp"
 #include "simd/quantize.hpp"
@@ -146,8 +147,6 @@ class IntegerGemm final : public Operation {
   bool is_symmetric_ = false;
 };
 
-}  // namespace
-
 Status CheckIntegerGemm(Node node) {
   const Value b = node.Input(1);
   if (!b.is_constant() || b.rank() != 2 || b.size() == 0 || b == node.Input(0)) {
@@ -184,4 +183,18 @@ std::unique_ptr<Operation> MakeIntegerGemm(Node node, const Settings& settings) 
   return std::make_unique<IntegerGemm>(Chain(node), settings);
 }
 
+const Registration kIntegerGemmRows([](Table& table) {
+  table.Add({.type = "MatMulInteger",
+             .since = 10,
+             .make = MakeIntegerGemm,
+             .check = CheckIntegerGemm,
+             .compile = CompileIntegerGemm,
+             .checks_types = true});
+  table.AddGroup({.type = "FusedIntegerProduct",
+                  .make = MakeIntegerGemm,
+                  .compile = CompileIntegerGemm,
+                  .matcher = MatchIntegerGemmChain});
+});
+
+}  // namespace
 }  // namespace mortise::aicore

@@ -98,20 +98,6 @@ class Concat final : public Operation {
   Team team_;
 };
 
-}  // namespace
-
-Shape PermutationOf(Node transpose) {
-  const Value x = transpose.Input(0);
-  Shape reversed(x.rank());
-  std::iota(reversed.rbegin(), reversed.rend(), 0);
-  if (!transpose.Attr("perm")) return reversed;
-  Shape permutation = transpose.IntsAttr("perm").ToVector();
-  if (!std::ranges::is_permutation(permutation, reversed)) {
-    Fail("perm is ", Dims(permutation), "; the input has shape ", x.dims());
-  }
-  return permutation;
-}
-
 std::unique_ptr<Operation> MakeTranspose(Node node, const Settings& settings) {
   const Value x = node.Input(0);
   const Strides strides = StridesOf(x.dims(), x.format());
@@ -135,8 +121,29 @@ std::unique_ptr<Operation> MakeTransData(Node node, const Settings& settings) {
   return std::make_unique<Rearrange>(dims, StridesOf(dims, from), from, to, settings);
 }
 
-std::unique_ptr<Operation> MakeConcat(Node node, const Settings& settings) {
-  return std::make_unique<Concat>(node, settings);
+const Registration kMovementRows([](Table& table) {
+  table.Add({.type = "Concat", .since = 4, .make = Make<Concat>, .attributes = {"axis"}});
+  table.Add({.type = "Transpose", .since = 1, .make = MakeTranspose, .attributes = {"perm"}});
+  table.Add({.type = MORTISE_TRANS_DATA,
+             .since = 1,
+             .make = MakeTransData,
+             .attributes = {"dst_format", "src_format"},
+             .check = CheckTransData,
+             .domain = MORTISE_DOMAIN});
+});
+
+}  // namespace
+
+Shape PermutationOf(Node transpose) {
+  const Value x = transpose.Input(0);
+  Shape reversed(x.rank());
+  std::iota(reversed.rbegin(), reversed.rend(), 0);
+  if (!transpose.Attr("perm")) return reversed;
+  Shape permutation = transpose.IntsAttr("perm").ToVector();
+  if (!std::ranges::is_permutation(permutation, reversed)) {
+    Fail("perm is ", Dims(permutation), "; the input has shape ", x.dims());
+  }
+  return permutation;
 }
 
 }  // namespace mortise::aicore

@@ -78,8 +78,6 @@ class DynamicQuantize final : public Operation {
   Team team_;
 };
 
-}  // namespace
-
 Status CheckQuantizeOrDequantize(Node node) {
   const bool quantizes = node.Is("QuantizeLinear");
   const DataType real = (quantizes ? node.Input(0) : node.Output(0)).type();
@@ -99,14 +97,28 @@ Status CheckQuantizeOrDequantize(Node node) {
   return Ok();
 }
 
-std::unique_ptr<Operation> MakeQuantizeOrDequantize(Node node, const Settings& settings) {
-  return std::make_unique<QuantizeOrDequantize>(node, settings);
-}
-
 Status CheckDynamicQuantize(Node node) { return CheckTypes(node, {DataType::kFloat32, DataType::kUint8}); }
 
-std::unique_ptr<Operation> MakeDynamicQuantize(Node node, const Settings& settings) {
-  return std::make_unique<DynamicQuantize>(node, settings);
-}
+const Registration kQuantizeRows([](Table& table) {
+  table.Add({.type = "DequantizeLinear",
+             .since = 10,
+             .make = Make<QuantizeOrDequantize>,
+             .attributes = {"axis", "block_size", "output_dtype"},
+             .check = CheckQuantizeOrDequantize,
+             .checks_types = true});
+  // saturate concerns only float8.
+  table.Add({.type = "QuantizeLinear",
+             .since = 10,
+             .make = Make<QuantizeOrDequantize>,
+             .attributes = {"axis", "block_size", "output_dtype", "precision", "saturate"},
+             .check = CheckQuantizeOrDequantize,
+             .checks_types = true});
+  table.Add({.type = "DynamicQuantizeLinear",
+             .since = 11,
+             .make = Make<DynamicQuantize>,
+             .check = CheckDynamicQuantize,
+             .checks_types = true});
+});
 
+}  // namespace
 }  // namespace mortise::aicore

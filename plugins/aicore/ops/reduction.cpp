@@ -128,8 +128,6 @@ Shape ListedAxes(Node node) {
   return axes;
 }
 
-}  // namespace
-
 // Before version 13, the input is a matrix whose rows start at `axis`.
 std::unique_ptr<Operation> MakeSoftmax(Node node, const Settings& settings) {
   const Value x = node.Input(0);
@@ -168,6 +166,7 @@ std::unique_ptr<Operation> MakeLayerNorm(Node node, const Settings& settings) {
 }
 
 Status CheckMean(Node node) {
+  if (node.Input(0).type() != DataType::kFloat32) return CheckFloat32(node);
   if (node.Input(1) && !node.Input(1).is_constant()) {
     return Refuse("the axes are computed at run time; only constants are implemented");
   }
@@ -200,4 +199,21 @@ std::unique_ptr<Operation> MakeMean(Node node, const Settings& settings) {
   return std::make_unique<Mean>(Slabs(stored, 1, 2, settings), kNhwc);
 }
 
+const Registration kReductionRows([](Table& table) {
+  table.Add({.type = "GlobalAveragePool", .since = 1, .make = MakeMean});
+  table.Add({.type = "LayerNormalization",
+             .since = 17,
+             .make = MakeLayerNorm,
+             .attributes = {"axis", "epsilon", "stash_type"},
+             .check = CheckLayerNorm});
+  table.Add({.type = "ReduceMean",
+             .since = 1,
+             .make = MakeMean,
+             .attributes = {"axes", "keepdims", "noop_with_empty_axes"},
+             .check = CheckMean,
+             .checks_types = true});
+  table.Add({.type = "Softmax", .since = 1, .make = MakeSoftmax, .attributes = {"axis"}});
+});
+
+}  // namespace
 }  // namespace mortise::aicore

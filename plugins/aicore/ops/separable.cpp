@@ -1,6 +1,7 @@
 // A depthwise convolution with the convolution before it, the pointwise one after it, or both.
 #include "conv/pipeline.hpp"
 #include "conv/weights.hpp"
+#include "fusion.hpp"
 #include "ops/ops.hpp"
 
 namespace mortise::aicore {
@@ -56,10 +57,14 @@ class SeparableConv final : public Operation {
   Pipeline::Operands operands_{};
 };
 
-}  // namespace
-
 std::unique_ptr<Operation> MakeSeparableConv(Node node, const Settings& settings) {
   return std::make_unique<SeparableConv>(ChainsOfConvolutions(node), settings);
 }
 
+const Registration kSeparableRows([](Table& table) {
+  table.AddGroup(
+      {.type = "SeparableConv", .make = MakeSeparableConv, .compile = CompileConv, .matcher = MatchSeparableConv});
+});
+
+}  // namespace
 }  // namespace mortise::aicore

@@ -49,6 +49,23 @@ Status CheckList(Node node, const char* name, size_t length, int64_t least) {
   return Refuse(name, " is ", values, "; wanted ", length, " values of at least ", least);
 }
 
+Status CheckPool(Node node) { return CheckWindow(node, static_cast<int>(node.IntsAttr("kernel_shape").size())); }
+
+const Registration kPoolRows([](Table& table) {
+  table.Add(
+      {.type = "AveragePool",
+       .since = 1,
+       .make = Make<Pool>,
+       .attributes = {"auto_pad", "ceil_mode", "count_include_pad", "dilations", "kernel_shape", "pads", "strides"},
+       .check = CheckPool});
+  // storage_order concerns only the indices, which are refused for their type.
+  table.Add({.type = "MaxPool",
+             .since = 1,
+             .make = Make<Pool>,
+             .attributes = {"auto_pad", "ceil_mode", "dilations", "kernel_shape", "pads", "storage_order", "strides"},
+             .check = CheckPool});
+});
+
 }  // namespace
 
 Status CheckWindow(Node node, int spatial_rank) {
@@ -92,12 +109,6 @@ Window WindowOf(Node node, Dims kernel) {
     axis.pad_end = padding - axis.pad_begin;
   }
   return {x.dim(0), axes[0], axes[1], axes[2]};
-}
-
-Status CheckPool(Node node) { return CheckWindow(node, static_cast<int>(node.IntsAttr("kernel_shape").size())); }
-
-std::unique_ptr<Operation> MakePool(Node node, const Settings& settings) {
-  return std::make_unique<Pool>(node, settings);
 }
 
 }  // namespace mortise::aicore

@@ -1,0 +1,102 @@
+#include "table.hpp"
+
+#include <algorithm>
+#include <string_view>
+
+#include "conv/weights.hpp"
+#include "layout.hpp"
+#include "ops/ops.hpp"
+
+namespace mortise::aicore {
+namespace {
+
+// An operator's later versions may mean more than the kernels implement.
+constexpr int kNewestOpset = 29;
+
+bool HasOnlyEmptyOutputs(Node node) {
+  for (size_t i = 0; i < node.output_count(); ++i) {
+    if (node.Output(i) && node.Output(i).size() > 0) return false;
+  }
+  return true;
+}
+
+void PlanNode(Factory* make, Settings settings, Node node, const RunningParam& param) {
+  if (HasOnlyEmptyOutputs(node)) {
+    // The node computes nothing, so its inputs need no conversion, and its empty output is valid in any format.
+    for (size_t i = 0; i < node.input_count(); ++i) {
+      if (node.Input(i)) param.input(i).unread = 1;
+    }
+    param.output(0).format = static_cast<int32_t>(node.IntAttr("dst_format", kNd));
+    return;
+  }
+  // A saved model may be planned by another session than the one that packed its weights.
+  if (!node.compiled().empty()) settings.encoding = ByteReader(node.compiled()).Get<Encoding>();
+  // A loaded task cannot see the weights, so this is decided here and saved with it.
+  if (make == MakeConv && settings.winograd && !WeightsAllowWinograd(Chain(node).head)) settings.winograd = 0;
+  param.Write(AsBytes(Span(&settings, 1)));
+  make(node, settings)->Plan(param);
+}
+
+Op::Prepare Loader(Factory* make) {
+  return [make](const KernelSetup& setup) -> Kernel {
+    if (HasOnlyEmptyOutputs(setup.node)) return [](const KernelContext& /*context*/) {};
+    const std::shared_ptr<Operation> operation = make(setup.node, ByteReader(setup.node.planned()).Get<Settings>());
+    operation->Load(setup.constants);
+    if (Kernel small = operation->AsSmallKernel()) return small;
+    return [operation](const KernelContext& context) { operation->Run(context); };
+  };
+}
+
+Op WithHooks(Op op, Factory* make, Compile* compile) {
+  op.NeverFold().Plan([make](StoreSession& session, Node node, const RunningParam& param) {
+    PlanNode(make, static_cast<Session&>(session).settings, node, param);
+  });
+  // Every row has this hook, since it also keeps a row out of single-op runs, which know only ND.
+  op.Compile([compile](StoreSession& session, Node node, const Writer& writer) {
+    if (compile == nullptr) return;
+    const Settings& settings = static_cast<Session&>(session).settings;
+    writer.Write(AsBytes(Span(&settings.encoding, 1)));
+    compile(node, settings, writer);
+  });
+  return op;
+}
+
+Encoding ChooseEncoding(DataType lowest_precision) {
+  const bool lowers = lowest_precision == DataType::kBFloat16 && IsAvailable(Encoding::kBFloat16);
+  return lowers ? Encoding::kBFloat16 : Encoding::kFloat32;
+}
+
+}  // namespace
+
+const Table& Table::Get() {
+  static const Table table = [] {
+    Table all;
+    for (const Registration* rows = Registration::first; rows != nullptr; rows = rows->next_) rows->enter_(all);
+    std::ranges::sort(all.claimants_, {}, [](const Claimant& claimant) {
+      return std::pair(claimant.turn, std::string_view(claimant.type));
+    });
+    return all;
+  }();
+  return table;
+}
+
+void Table::Add(const Operator& row) {
+  const Op::Check check = [checks_types = row.checks_types, own = row.check](Node node) {
+    if (Status status = checks_types ? Ok() : CheckFloat32(node); !status.ok()) return status;
+    return own != nullptr ? own(node) : Ok();
+  };
+  Op op(row.type, check, Loader(row.make));
+  op.Domain(row.domain).Versions(row.since, kNewestOpset).Attributes(row.attributes);
+  ops_.push_back(WithHooks(std::move(op), row.make, row.compile));
+}
+
+void Table::AddGroup(const Group& group) {
+  ops_.push_back(WithHooks(Op::Group(group.type, Loader(group.make)), group.make, group.compile));
+  if (group.matcher) claimants_.push_back({group.type, group.matcher, group.turn});
+}
+
+Session::Session(const Options& options, bool winograd)
+    : StoreSession(options),
+      settings{static_cast<uint32_t>(thread_count()), winograd, ChooseEncoding(lowest_precision())} {}
+
+}  // namespace mortise::aicore
