@@ -9,7 +9,7 @@ Exits with 1 if outputs disagree or a model fails. A target that is missed is on
 
 import sys
 
-from harness import decoding, engines, growth, hardware, memory, options, overheads, peak, speed
+from harness import decoding, engines, field, growth, hardware, memory, options, overheads, peak, speed
 from harness.agreement import DisagreementError
 from harness.mortise import MortiseError
 from harness.race import Race, on_threads
@@ -17,10 +17,11 @@ from harness.table import Table
 from zoo.catalogue import TIMED
 
 WITH_TARGETS = {
+    "field": field.float32,
     "float32": speed.float32,
     "batch8": speed.large_batch,
     "bf16": speed.bfloat16,
-    "int8": speed.quantised,
+    "int8": field.int8,
     "decode": decoding.decode,
     "tasks": overheads.per_task,
     "load": overheads.load_time,

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from zoo import autocast
 from zoo.cache import ModelFiles
-from zoo.catalogue import DECODERS, FLOAT_MODELS, QUANTISED_MINILM, RESNET50, Model
+from zoo.catalogue import DECODERS, FIELD_FLOAT, FIELD_INT8, FLOAT_MODELS, RESNET50, Model
 
 from harness import agreement, peak, worker
 from harness.engines import ONNX_RUNTIME, OnnxRuntime, OpenVino
@@ -42,7 +42,7 @@ class Times:
 
 def float32(race: Race) -> None:
     """Also of any model that --models names and no other table has."""
-    models = [model for model in race.models if model != QUANTISED_MINILM and model not in DECODERS]
+    models = [model for model in race.models if model not in (*FIELD_FLOAT, *FIELD_INT8, *DECODERS)]
     table = _start_table("float32", models, "OpenVINO, ms", "Ratio", "GFLOP/s", "Of peak")
     results: dict[int, list[Times]] = {}
     for model, threads in product(models, race.thread_counts):
@@ -53,9 +53,8 @@ def float32(race: Race) -> None:
         table.print_row(model.name, threads, *times.cells(), *against_openvino, *rate)
     for threads, rows in results.items():
         work = f"float32, {on_threads(threads)}"
-        race.record(f"{work}, geometric mean, over ONNX Runtime", statistics.geometric_mean(t.ratio for t in rows), 0.8)
-        over_openvino = statistics.geometric_mean(times.ours / times.openvino for times in rows)
-        race.record(f"{work}, geometric mean, over OpenVINO", over_openvino, 0.95)
+        over_the_faster = statistics.geometric_mean(t.ours / min(t.onnx_runtime, t.openvino) for t in rows)
+        race.record(f"{work}, geometric mean, over the faster peer", over_the_faster, 0.7)
         race.record(f"{work}, the worst model, over ONNX Runtime", max(times.ratio for times in rows), 1)
 
 
@@ -95,15 +94,6 @@ def bfloat16(race: Race) -> None:
     for threads, values in ratios.items():
         race.record(f"bf16, {on_threads(threads)}, geometric mean", statistics.geometric_mean(values), 0.5)
         race.record(f"bf16, {on_threads(threads)}, the worst model", max(values), 0.5)
-
-
-def quantised(race: Race) -> None:
-    for model in race.among([QUANTISED_MINILM]):
-        table = _start_table("Quantised", [model])
-        for threads in race.thread_counts:
-            times = _time(race, race.mortise, model, model.files(), threads, model.tolerance)
-            table.print_row(model.name, threads, *times.cells())
-            race.record(f"Quantised MiniLM, {on_threads(threads)}", times.ratio, 1)
 
 
 def without_aicore(race: Race) -> None:

@@ -58,7 +58,6 @@ FLOAT_MODELS = [
 ]
 QUANTISED_MINILM = Model("minilm-int8", partial(language.minilm, "onnx/model_quantized.onnx"), DYNAMIC_INT8_TOLERANCE)
 DECODERS = [Model(f"distilgpt2-{exporter}", partial(language.distilgpt2, exporter)) for exporter in Exporter]
-TIMED = [*FLOAT_MODELS, QUANTISED_MINILM, *DECODERS]
 
 _OTHER_EXPORTS = [
     Model("resnet18-int8", partial(convnets.quantised_resnet, "resnet18.a1_in1k"), STATIC_INT8_TOLERANCE),
@@ -90,14 +89,15 @@ _FROM_BOTH_EXPORTERS = [
 ]
 
 _FROM_WHEELS = [
-    Model("silero-vad", partial(packaged.silero_streaming, "silero_vad.onnx")),
     Model("silero-vad-op15", partial(packaged.silero_streaming, "silero_vad_16k_op15.onnx")),
     Model("silero-vad-sequence", packaged.silero_sequence),
     Model("ocr-orientation", partial(packaged.rapidocr, "ch_ppocr_mobile_v2.0_cls_infer.onnx", (48, 192))),
 ]
 
-# The kinds of model that people deploy, each as its usual tool writes it. `minilm-int8` and `silero-vad` are two more.
-_FROM_THE_FIELD = [
+FOREST = Model("forest", converted.random_forest)
+# The kinds of model that people deploy, each as its usual tool writes it.
+FIELD_FLOAT = [
+    Model("silero-vad", partial(packaged.silero_streaming, "silero_vad.onnx")),
     Model(
         "ocr-detector", partial(packaged.rapidocr, "ch_PP-OCRv4_det_infer.onnx", (640, 640)), amplifies_rounding=True
     ),
@@ -110,14 +110,24 @@ _FROM_THE_FIELD = [
     Model("swin", partial(seeded.classifier, "swin_t")),
     Model("vae-decoder", seeded.vae_decoder),
     Model("lstm", seeded.lstm),
+    Model("minilm-optimised", converted.optimised_minilm),
+    Model("minilm-fp16", converted.float16_minilm, amplifies_rounding=True),
+    FOREST,
+]
+FIELD_INT8 = [
     Model("resnet50-int8", partial(seeded.quantised_classifier, "resnet50", "QDQ"), amplifies_rounding=True),
     Model(
         "mobilenet-v2-int8", partial(seeded.quantised_classifier, "mobilenet_v2", "QOperator"), amplifies_rounding=True
     ),
-    Model("minilm-optimised", converted.optimised_minilm),
-    Model("minilm-fp16", converted.float16_minilm, amplifies_rounding=True),
-    Model("smollm2-int4", converted.int4_smollm2),
-    Model("forest", converted.random_forest),
+    QUANTISED_MINILM,
 ]
 
-ALL = [*TIMED, *_FROM_THE_FIELD, *_OTHER_EXPORTS, *_LIGHT, *_FROM_BOTH_EXPORTERS, *_FROM_WHEELS]
+TIMED = [*FLOAT_MODELS, *FIELD_FLOAT, *FIELD_INT8, *DECODERS]
+ALL = [
+    *TIMED,
+    Model("smollm2-int4", converted.int4_smollm2),
+    *_OTHER_EXPORTS,
+    *_LIGHT,
+    *_FROM_BOTH_EXPORTERS,
+    *_FROM_WHEELS,
+]
