@@ -22,6 +22,12 @@ std::set<ValueId> ValuesOfInterest(const Store& store, const Graph& graph) {
   return values;
 }
 
+// Weights of any size may become floats, and be transposed or reshaped as such. They may not grow further.
+size_t SizeAsFloats(const Model& model, ValueId id) {
+  if (id == kAbsent || !model[id].constant || !model[id].type.shape) return 0;
+  return ElementCount(*model[id].type.shape) * sizeof(float);
+}
+
 }  // namespace
 
 bool DequantizesWeights(const Model& model, const Node& node) {
@@ -37,8 +43,8 @@ DequantizedWeights::DequantizedWeights(const Compilation& compilation, const Sto
   std::erase_if(graph.nodes, [&](const Node& node) {
     const bool is_candidate = DequantizesWeights(model_, node) ||
                               std::ranges::any_of(node.inputs, [&](ValueId id) { return made.contains(id); });
-    if (node.store != kUnplaced || !is_candidate || !wanted.contains(node.outputs[0]) || !TryFold(compilation, node))
-      return false;
+    if (node.store != kUnplaced || !is_candidate || !wanted.contains(node.outputs[0])) return false;
+    if (!TryFold(compilation, node, std::max(kLargestFoldedResult, SizeAsFloats(model_, node.inputs[0])))) return false;
     node.ForEachOutput([&](ValueId id) { made.insert(id); });
     folded_.push_back(node);
     return true;

@@ -32,7 +32,8 @@ size_t KnownResultSize(const Model& model, const Node& node) {
   return total;
 }
 
-std::optional<std::vector<Tensor>> RunOn(const Compilation& compilation, StoreSession& store, const Node& node) {
+std::optional<std::vector<Tensor>> RunOn(const Compilation& compilation, StoreSession& store, const Node& node,
+                                         size_t largest_result) {
   const Model& model = compilation.model;
   const Tensor shape_only{node.reads_only_shapes() ? model[node.inputs[0]].type : ValueType()};
   std::vector<const Tensor*> inputs;
@@ -40,16 +41,16 @@ std::optional<std::vector<Tensor>> RunOn(const Compilation& compilation, StoreSe
   for (const ValueId id : node.inputs) {
     inputs.push_back(id == kAbsent ? nullptr : model[id].constant ? &*model[id].constant : &shape_only);
   }
-  return SingleOp(store, model, node, {}).Run(inputs, compilation.stores.pool(), kLargestFoldedResult);
+  return SingleOp(store, model, node, {}).Run(inputs, compilation.stores.pool(), largest_result);
 }
 
 // The costliest store is the plainest, so asking it first keeps a vendor's faults out of the constants.
-std::optional<std::vector<Tensor>> Evaluate(const Compilation& compilation, const Node& node) {
+std::optional<std::vector<Tensor>> Evaluate(const Compilation& compilation, const Node& node, size_t largest_result) {
   for (const StoreId id : compilation.stores.ByCost(*node.op) | std::views::reverse) {
     StoreSession& store = compilation.stores[id];
     if (!store.store().Find(*node.op)->foldable || Ask(compilation, id, node)) continue;
     try {
-      return RunOn(compilation, store, node);
+      return RunOn(compilation, store, node, largest_result);
     } catch (const Error& error) {
       if (error.code() == Code::kUnsupported) continue;
       if (error.code() == Code::kStoreLost) ThrowFromStore(Describe(node), store.name(), error.code(), error.what());
@@ -84,13 +85,13 @@ bool IsDeterministic(const Node& node) {
   return node.subgraphs.empty() && !node.Has(Trait::kRandom) && std::ranges::all_of(node.parts, IsDeterministic);
 }
 
-bool TryFold(const Compilation& compilation, const Node& node) {
+bool TryFold(const Compilation& compilation, const Node& node, size_t largest_result) {
   Model& model = compilation.model;
   if (node.is_group() || !HasFixedInputs(model, node) || !IsDeterministic(node)) return false;
-  if (KnownResultSize(model, node) > kLargestFoldedResult || StepsThroughLongSequence(model, node)) return false;
+  if (KnownResultSize(model, node) > largest_result || StepsThroughLongSequence(model, node)) return false;
   const std::optional<Node> wide = WidenForFolding(compilation, node);
   const Node& evaluated = wide ? *wide : node;
-  std::optional<std::vector<Tensor>> results = Evaluate(compilation, evaluated);
+  std::optional<std::vector<Tensor>> results = Evaluate(compilation, evaluated, largest_result);
   if (!results) return false;
 
   for (size_t i = 0; i < node.outputs.size(); ++i) {

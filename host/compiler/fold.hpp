@@ -11,6 +11,6 @@ inline constexpr size_t kLargestFoldedResult = size_t{64} << 20;
 bool IsDeterministic(const Node& node);
 
 // Runs a node whose inputs are constants, and makes constants of its outputs. False if it has to stay.
-bool TryFold(const Compilation& compilation, const Node& node);
+bool TryFold(const Compilation& compilation, const Node& node, size_t largest_result = kLargestFoldedResult);
 
 }  // namespace mortise::host

@@ -57,6 +57,23 @@ bool WriteConv(QdqGroup& group, const QuantizedForm& form) {
   return true;
 }
 
+// Whether the node sums so many products of bytes that int32 might not hold them, as the float it was written in does.
+bool SumsMayOverflow(QdqGroup& group) {
+  constexpr double kMostTerms = INT32_MAX / (255.0 * 255.0);
+  const Node& node = group.node();
+  const std::string& type = node.op->type;
+  if (type != "Conv" && type != "Gemm" && type != "MatMul") return false;
+  const int64_t rank = RankOf(group, node.inputs[1]);
+  if (rank < 1) return false;
+  const int64_t first = type == "Conv"   ? 1
+                        : type == "Gemm" ? node.op->Int("transB", 0) != 0
+                                         : std::max<int64_t>(rank - 2, 0);
+  double terms = 1;
+  for (int64_t axis = first; axis < (type == "Conv" ? rank : first + 1); ++axis)
+    terms *= std::max<int64_t>(DimOf(group, node.inputs[1], axis), 1);
+  return terms > kMostTerms;
+}
+
 // The operands of a MatMul, or of a Gemm that is one but for its bias. A constant B is transposed if it has to be.
 std::optional<std::pair<QuantizedValue, QuantizedValue>> FactorsOf(QdqGroup& group) {
   const Operator& op = *group.node().op;
@@ -272,6 +289,7 @@ class QdqJoiner {
 
   // By the last node of each group.
   std::map<const Node*, std::vector<Node>> replacements;
+  std::map<const Node*, std::string> refusals;
 
  private:
   struct Ending {
@@ -299,10 +317,15 @@ class QdqJoiner {
     QdqGroup group(compilation_, edges_, node, ending.clamp, ending.quantize);
     if (form.needs_quantized_output && !group.output()) return false;
     const size_t value_count = model_.values.size();
-    if (std::vector<Node> nodes = Write(group, form);
-        !nodes.empty() && (nodes[0].is_view() || !Ask(compilation_, store_, nodes[0]))) {
-      replacements[ending.quantize != nullptr ? ending.quantize : &node] = std::move(nodes);
-      return true;
+    if (std::vector<Node> nodes = Write(group, form); !nodes.empty()) {
+      const std::optional<std::string> reason = nodes[0].is_view() ? std::nullopt : Ask(compilation_, store_, nodes[0]);
+      if (!reason) {
+        replacements[ending.quantize != nullptr ? ending.quantize : &node] = std::move(nodes);
+        return true;
+      }
+      // A store that lists the float operator too says what it thinks of that in its turn.
+      if (compilation_.stores[store_].store().Find(*node.op) == nullptr)
+        refusals.try_emplace(&node, StrCat("as a ", nodes[0].op->type, ", ", *reason));
     }
     model_.TruncateValues(value_count);
     return false;
@@ -311,7 +334,7 @@ class QdqJoiner {
   // The quantised operator may be stricter than the float one, which then stays.
   static std::vector<Node> Write(QdqGroup& group, const QuantizedForm& form) {
     try {
-      return form.write(group, form) ? group.Finish() : std::vector<Node>();
+      return !SumsMayOverflow(group) && form.write(group, form) ? group.Finish() : std::vector<Node>();
     } catch (const Error& error) {
       if (error.code() != Code::kInvalidArgument && error.code() != Code::kUnsupported) throw;
       return {};
@@ -331,6 +354,10 @@ void JoinQdqGroups(const Compilation& compilation, StoreId store, Graph& graph) 
   if (std::ranges::none_of(graph.nodes, [](const Node& node) { return node.Is("DequantizeLinear"); })) return;
   QdqJoiner joiner(compilation, store, graph);
   for (const Node& node : graph.nodes) joiner.TryForms(node);
+  for (Node& node : graph.nodes) {
+    if (const auto found = joiner.refusals.find(&node); found != joiner.refusals.end())
+      AddRefusal(node, {compilation.stores[store].name(), found->second});
+  }
   if (joiner.replacements.empty()) return;
   for (const Node& node : graph.nodes) joiner.TryView(node);
 

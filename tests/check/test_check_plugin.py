@@ -79,7 +79,7 @@ def test_what_was_not_run_is_never_passed(tmp_path):
     ("fault", "name", "words"),
     [
         ("saturates", "Relu", "is 100, wanted"),
-        ("last_element", "Relu", "1 of 65 values differ. The worst: [0,64]"),
+        ("last_element", "Relu", "1 of 65 values differ. The worst: [64]"),
         ("broadcasting", "Add", "its result is wrong"),
         ("overrun", "Relu", "writes past the end of output 0"),
         ("underrun", "Relu", "writes before the start of output 0"),

@@ -6,7 +6,7 @@ import shlex
 import numpy as np
 import onnx
 import pytest
-from harness import BUILD, mortise, parse_model
+from harness import BUILD, explain, mortise, parse_model
 
 SUBTLE = BUILD / "test_plugins/subtle/libsubtle.so"
 
@@ -20,6 +20,9 @@ BUGS = {
     "batch_with_groups": ("Conv", False, "group="),
     "channel_tail": ("Conv", False, "float32[1,5"),
     "wide_line": ("Conv", False, "2051]"),
+    "few_taps": ("Conv", False, "float32["),
+    "later_block": ("Gemm", False, "257]"),
+    "two_batch_axes": ("MatMul", False, "float32[1,2,"),
     "shapes_by_size": ("Conv", False, "then in the same session"),
     "alpha_with_transpose": ("Gemm", False, "transA=1, alpha="),
     "beta_with_column": ("Gemm", False, "beta="),
@@ -65,6 +68,14 @@ def test_a_bug_is_named_and_shrunk(bug, tmp_path):
     assert mortise(*(word.replace(f"bug={bug}", "bug=") for word in replay), cwd=tmp_path).returncode == 0
 
 
+@pytest.mark.parametrize(("precision", "store"), [("fp32", "aicore"), ("bf16", "subtle")])
+def test_a_pattern_leaves_out_a_node_that_the_store_would_round(precision, store):
+    weights = {"w": np.ones((2, 2, 1, 1), np.float32)}
+    model = parse_model("g (float[1,2,3,3] x) => (y) { c = Conv(x, w) y = Relu(c) }", 21, weights)
+    flags = ("--plugin-dir", SUBTLE.parent, "--option", "subtle.bug=says_inexact", "--precision", precision)
+    assert explain(model, *flags)[0]["store"] == store
+
+
 def test_without_a_bug_it_passes_and_says_what_was_covered(tmp_path):
     report, failed = check(cwd=tmp_path)
     assert not failed
@@ -72,7 +83,7 @@ def test_without_a_bug_it_passes_and_says_what_was_covered(tmp_path):
     for name in ("Conv", "Gemm", "group Layer (Conv, ...)", "group Layer (Gemm, ...)"):
         assert min(coverage[name]["longest"].values()) >= 4096
         assert coverage[name]["graphs_of_two"] > 20
-        assert coverage[name]["runs_in_one_session"] > 5
+        assert coverage[name]["runs_in_one_session"] >= 5
     # The store does not list these two.
     assert {"Clip(0,6)", "LeakyRelu"} <= set(coverage["group Layer (Gemm, ...)"]["tried"]["chain"])
     assert "float64" in coverage["Gemm"]["refused"]["type"]

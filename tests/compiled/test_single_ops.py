@@ -29,7 +29,7 @@ def test_files_are_named_by_atcs_rule(tmp_path):
         "3_MatMul_0_2_2_2_0_2_2_2_28_40_0_2_2_2.mtm",
         "add.mtm",
     ]
-    assert "--soc_version has no meaning here" in done.stderr
+    assert "--soc_version is no store's target" in done.stderr
     (x,) = mortise_json("inspect", tmp_path / "out/1_Relu_1_2_-1_16_1_2_-1_16.mtm")["inputs"]
     assert (x["data_type"], x["shape_range"], x["size"]) == (1, [[1, 4], [16, 16]], 4 * 16 * 2)
 

@@ -12,7 +12,7 @@ NO_DEVICE = {"NPU_DEVICES": "0"}
 @pytest.fixture
 def model(graph):
     x = graph.input((1, 3, 8, 8), dtype=np.float16)
-    conv = graph.op("Conv", x, graph.constant((4, 3, 3, 3), 0.2, dtype=np.float16))
+    conv = graph.op("Conv", x, graph.constant((4, 3, 3, 3), scale=0.2, dtype=np.float16))
     graph.output("Sigmoid", graph.op("Add", graph.op("Relu", conv), graph.constant((1, 4, 6, 6), dtype=np.float16)))
     return graph.save()
 

@@ -109,4 +109,4 @@ def test_check_plugin_judges_it_by_its_decomposition(tmp_path):
     done = mortise("check-plugin", library, "--ops", "Gelu", cwd=tmp_path)
     assert done.returncode == 1
     assert "com.microsoft.Gelu" in done.stdout
-    assert "Case: Gelu(float32[3,7])" in " ".join(done.stdout.split())
+    assert "Case: Gelu(float32[1,1])" in " ".join(done.stdout.split())

@@ -105,6 +105,26 @@ def test_a_group_that_means_something_else_stays(op, body, inputs, weights):
     assert (result.status, "of uint8" in result.stderr) == (0, False)
 
 
+def test_explain_says_why_the_quantised_operator_was_refused():
+    model, _ = qdq_model("t = MatMul(a, b)", {"a": (3, 4), "b": (4, 5)})
+    nodes = explain(model, *lister("QLinearMatMul", "--option", "lister.constants=1"))
+    assert "as a QLinearMatMul, input 3 is no constant" in json.dumps(nodes)
+
+
+def test_sums_that_int32_cannot_hold_stay_in_float():
+    constants = {"s": np.float32(0.01), "z": np.uint8(0), "w_q": np.full((70000, 1), 255, np.uint8)}
+    body = "a = DequantizeLinear(x, s, z) w = DequantizeLinear(w_q, s, z) y = MatMul(a, w)"
+    model = parse_model(f"g (uint8[1,70000] x) => (y) {{ {body} }}", 21, constants)
+    (y,) = run(model, {"x": np.full((1, 70000), 200, np.uint8)})
+    np.testing.assert_allclose(y, 70000 * 2 * 2.55, rtol=1e-3)
+
+
+def test_weights_are_constants_at_any_size():
+    model, _ = qdq_model("t = Conv(a, w)", {"a": (1, 512, 3, 3)}, ((3700, 512, 3, 3), 0))
+    nodes = {node["op"]: node for node in explain(model, *plugin_dir("gemm_store"))}
+    assert nodes["Conv"]["store"] == "gemm_store"
+
+
 def test_a_float_store_sees_constant_weights():
     model, feeds = qdq_model("v = Transpose(w) s = MatMul(a, v) t = Relu(s)", ROWS, ((7, 9), 0))
     result = try_run(model, feeds, *lister("MatMul", "--option", "lister.constants=1", "--log-level", "info"))

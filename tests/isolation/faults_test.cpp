@@ -163,7 +163,7 @@ TEST_CASE_METHOD(Fragile, "With fallback the same run finishes, and the next is 
   CHECK_THAT(session.StatisticsJson(), ContainsSubstring("\"errors\": 0,") && ContainsSubstring("\"fallbacks\": 1,"));
 }
 
-TEST_CASE_METHOD(Fragile, "A new worker loads the saved tasks, unless its library has changed") {
+TEST_CASE_METHOD(Fragile, "A new worker loads the saved tasks, also once its library has been replaced") {
   const Session session(MakeHost(), compiled);
   for (const bool changes : {false, true}) {
     Arm("launch", "kill");
@@ -171,8 +171,7 @@ TEST_CASE_METHOD(Fragile, "A new worker loads the saved tasks, unless its librar
     if (changes) std::ofstream(folder / "libfragile.so", std::ios::app) << "version 2";
     messages.clear();
     CHECK(ResultOf(session) == kResult);
-    CHECK(messages.contains("its library has changed") == changes);
-    CHECK(messages.contains("compiling in process") == changes);
+    CHECK_FALSE(messages.contains("compiling in process"));
   }
 }
 

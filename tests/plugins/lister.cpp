@@ -30,13 +30,16 @@ class ListerStore final : public KernelStore {
     }
     return Ok();
   }
+  Status CheckAccuracySupported(StoreSession& /*session*/, Node /*node*/) const override { return Ok(); }
   Status CompileOp(StoreSession& /*session*/, const std::vector<Node>& /*nodes*/,
                    const std::vector<Writer>& /*writers*/) override {
     return Ok();
   }
   // The next store then runs the node in the form that this one was offered.
   Status CalcOpRunningParam(StoreSession& /*session*/, Node node, const RunningParam& /*param*/) override {
-    return Refuse("it was given ", node.op_type(), " of ", node.Input(0).type());
+    // QLinearConcat starts with a scale, and QLinearWhere with a condition.
+    const bool starts_later = node.op_type() == "QLinearConcat" || node.op_type() == "QLinearWhere";
+    return Refuse("it was given ", node.op_type(), " of ", node.Input(starts_later ? 1 : 0).type());
   }
 
  private:

@@ -105,7 +105,8 @@ std::vector<WindowAxis> AxesOf(Node conv, const ConvolutionShape& shape) {
 // One plane of the output.
 void Convolve(const std::vector<WindowAxis>& axes, const float* x, const float* weights, float* y) {
   const auto [d, h, w] = std::tie(axes[0], axes[1], axes[2]);
-  for (int64_t tap = 0; tap < d.kernel * h.kernel * w.kernel; ++tap) {
+  const int64_t taps = std::min<int64_t>(d.kernel * h.kernel * w.kernel, Has("few_taps") ? 64 : INT64_MAX);
+  for (int64_t tap = 0; tap < taps; ++tap) {
     for (int64_t line = 0; line < d.output * h.output; ++line) {
       const int64_t z = d.Source(line / h.output, tap / w.kernel / h.kernel);
       const int64_t row = h.Source(line % h.output, tap / w.kernel % h.kernel);
@@ -181,6 +182,9 @@ Kernel PrepareProduct(const KernelSetup& setup, const Match& match) {
   if (Has("beta_with_column") && shape.c.row == 1 && shape.c.column == 0) shape.beta = 1;
   if (Has("whole_tiles") && shape.m % 16 == 0 && shape.n % 16 == 0 && shape.k % 16 == 0) shape.alpha *= 1.001F;
   const float* packed = is_packed ? setup.constants[0].data<float>() : nullptr;
+  const Dims left = head.Input(0).dims();
+  const bool has_two_stacks =
+      left.size() == 4 && head.Input(1).rank() == 4 && left.first(2) == head.Input(1).dims().first(2);
   const auto first_weights = std::make_shared<std::vector<float>>();
   return [=, epilogue = Epilogue(match), b_input = match.PositionOf("head", 1),
           c_input = match.PositionOf("head", 2)](const KernelContext& context) {
@@ -192,10 +196,12 @@ Kernel PrepareProduct(const KernelSetup& setup, const Match& match) {
     const float* c = context.Input(c_input) ? context.Input(c_input).data<float>() : nullptr;
     const size_t rows = Has("row_tail") && shape.m > 64 && shape.n > 64 ? shape.m / 4 * 4 : shape.m;
     const bool accumulates = Has("reads_output") && c == nullptr;
+    const bool skips_a_block = Has("later_block") && shape.k > 256;
     const size_t columns_mask = Has("short_index") ? 0xfff : SIZE_MAX;
     for (size_t product = 0; product < shape.batch.size(); ++product) {
       MatMulShape::Offsets at = shape.At(product);
       if (Has("batch_broadcast") && shape.batch.axes().size() > 1) at.b = 0;
+      if (Has("two_batch_axes") && has_two_stacks) at.b = product / 2 * 2 * shape.k * shape.n;
       float* y = context.Output(0).mutable_data<float>() + at.y;
       const float* a = context.Input(0).data<float>() + at.a;
       for (size_t index = 0; index < rows * shape.n; ++index) {
@@ -203,6 +209,7 @@ Kernel PrepareProduct(const KernelSetup& setup, const Match& match) {
         const float start = c != nullptr ? shape.beta * c[shape.c(i, j)] : accumulates ? 0 * y[index] : 0;
         y[index] =
             SumOfProducts(shape, a + i * shape.a.row, b + at.b + (j & columns_mask) * shape.b.column, start, epilogue);
+        if (skips_a_block && i >= 64) y[index] -= a[shape.a(i, 256)] * b[at.b + shape.b(256, j)];
       }
     }
     epilogue.Apply(context);
@@ -253,7 +260,9 @@ void MaxPool(const KernelContext& context) {
 
 std::vector<Op> Ops() {
   const auto layer = [](Op op) { return op.AllAttributes().Compile(Pack).Plan(PlanLayer); };
-  return {layer(Op("Conv", CheckFloat32, PrepareLayer)),
+  return {layer(Op("Conv", CheckFloat32, PrepareLayer).Accuracy([](Node /*node*/) {
+            return Has("says_inexact") ? Refuse("it rounds") : Ok();
+          })),
           layer(Op("Gemm", CheckFloat32, PrepareLayer).Versions(7)),
           layer(Op("MatMul", CheckFloat32, PrepareLayer)),
           layer(Op::Group("Layer", PrepareLayer).Matching(Layer())),
@@ -279,6 +288,9 @@ class SubtleStore final : public KernelStore, Fusion {
     session = std::make_unique<Session>(options);
     return Ok();
   }
+
+  // Stores written for release 1.0 had to say this, and it must not hide the patterns.
+  Fusion* fusion() override { return this; }
 
   // The pattern has left these, since something else reads the value between them.
   Status ClaimGroups(StoreSession& session, OfferedGraph& graph) override {

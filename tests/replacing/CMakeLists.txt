@@ -1,6 +1,6 @@
 # Versions of one plugin. The first two bundle the same driver. The others have a later one, the last under a new soname.
 function(add_driver name soname number)
-  add_library(${name} SHARED driver.c)
+  add_library(${name} SHARED driver.cpp)
   target_compile_definitions(${name} PRIVATE DRIVER_VERSION=${number})
   set_target_properties(${name} PROPERTIES
     OUTPUT_NAME serving_driver

@@ -52,6 +52,9 @@ class ServingStore final : public KernelStore {
     found[1] = ReadNumber(Origin() / "firmware.txt");
     found[2] = kReadWhileLoading;
     found[3] = dlopen("$ORIGIN/extra/libextra.so.2", RTLD_NOW | RTLD_LOCAL) != nullptr ? 1 : 0;
+    void* driver = dlopen((plugin_directory() + "/libs/libserving_driver.so.1").c_str(), RTLD_NOW | RTLD_LOCAL);
+    found[4] = driver != nullptr && dlsym(driver, "DriverVersion") == reinterpret_cast<void*>(&DriverVersion) ? 1 : 0;
+    found[5] = std::filesystem::path(plugin_directory()).lexically_relative(Origin().lexically_normal()) == "." ? 1 : 0;
   }
 };
 

@@ -14,7 +14,7 @@ import pytest
 from harness import BUILD, environment, parse_model
 
 CHAIN = parse_model("g (float[4] x) => (float[4] y) { a = Neg(x) b = Neg(a) y = Neg(b) }").SerializeToString()
-FILES = parse_model("g (float[4] x) => (float[4] y) { y = Abs(x) }").SerializeToString()
+FILES = parse_model("g (float[6] x) => (float[6] y) { y = Abs(x) }").SerializeToString()
 ZEROS = {"x": np.zeros(4, np.float32)}
 SCENARIOS = []
 
@@ -190,7 +190,7 @@ def its_files_are_found(folder, in_place=None):
     (folder / "extra").mkdir()
     shutil.copy(BUILD / "test_plugins/serving_4/libs/libserving_driver.so.2", folder / "extra/libextra.so.2")
     for session in (old, new):
-        assert session.run(ZEROS)["y"].tolist() == [7, 7, 7, 1]
+        assert session.run({"x": np.zeros(6, np.float32)})["y"].tolist() == [7, 7, 7, 1, 1, 1]
     assert mark(open_session(folder)) == 21
     assert (f"{folder}/libserving.so" in Path("/proc/self/maps").read_text()) == bool(in_place)
 

@@ -149,6 +149,7 @@ OpDefs ProductOps() {
           .Work(MatMulWork)
           .Cases(ProductCases({"| T[M,K] cT[K,N]/K", "| T[A,M,K] cT[K,N]/K", "| T[A,M,K] T[A,K,N]/K",
                                "| T[M,K] T[A,K,N]/K", "| T[A,1,M,K] T[B,K,N]/K", "| T[A,B,M,K] T[A,1,K,N]/K",
+                               "| T[A,B,M,K] T[A,B,K,N]/K", "| T[2,A,1,M,K] T[A,3,K,N]/K", "| T[K] T[A,K,N]/K",
                                "| T[K] cT[K,N]/K", "| T[A,M,K] cT[K]/K", "| T[K] T[K]/K", "| T[0,K] cT[K,N]",
                                "| T[M,0] T[0,N]"})),
       Def("MatMulInteger")

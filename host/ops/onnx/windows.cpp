@@ -76,7 +76,7 @@ constexpr std::string_view kGroups = "G=1; group=2, G=2; group=G, C=1, M=1; grou
 constexpr std::string_view kPads = R"(; pads=[1,1,1,1]; pads=[0,1,1,0]; pads=[2,0,1,2]; auto_pad="SAME_UPPER"; )"
                                    R"(auto_pad="SAME_LOWER"; auto_pad="VALID")";
 constexpr std::string_view kStrides = "; strides=[2,2]; strides=[1,3]; strides=[2,1]";
-constexpr std::string_view kDilations = "; dilations=[2,2]; dilations=[1,2]";
+constexpr std::string_view kDilations = "; dilations=[2,2]; dilations=[1,2]; dilations=[3,1]";
 
 // The nodes have X, W and any other operands in terms of the letters below, and R and S for the kernel.
 Recipe ConvCases(std::vector<std::string_view> nodes) {
@@ -92,7 +92,15 @@ Recipe ConvCasesOfOneAxis(std::string_view node) {
           .sizes = "N=2, G=5, C=3, M=4, W=9",
           .settings = {"S=3; S=1; S=4", kGroups,
                        R"(; pads=[1,1]; pads=[2,0]; auto_pad="SAME_UPPER"; auto_pad="SAME_LOWER")", "; strides=[2]",
-                       "; dilations=[2]"}};
+                       "; dilations=[2]; dilations=[5], W=19"}};
+}
+
+// The image grows with the kernel. Strides of the kernel's size, as in a patch embedding, keep the longest affordable.
+Recipe ConvCasesOfLongKernels() {
+  return {.nodes = {"strides=[R,S] | T[1,2,2*R,2*S] cT[3,2,R,S]/2*R*S cT[3]",
+                    "| T[1,2,2*R,2*S] cT[3,2,R,S]/2*R*S cT[3]", "group=2 | T[1,2,2*R,2*S] cT[2,1,R,S]/R*S cT[2]",
+                    "strides=[S] | T[1,2,3*S] cT[3,2,S]/2*S cT[3]", "| T[1,2,2*S] cT[3,2,S]/2*S cT[3]"},
+          .sizes = "R=11, S=9"};
 }
 
 Recipe ConvCasesOfThreeAxes() {
@@ -147,7 +155,8 @@ OpDefs WindowOps() {
           .Cases(
               ConvCases({"| T[N,G*C,H,W] cT[G*M,C,R,S]/C*R*S cT[G*M]", "| T[0,G*C,H,W] cT[G*M,C,R,S]/C*R*S cT[G*M]"}))
           .Cases(ConvCasesOfOneAxis("| T[N,G*C,W] cT[G*M,C,S]/C*S cT[G*M]"))
-          .Cases(ConvCasesOfThreeAxes()),
+          .Cases(ConvCasesOfThreeAxes())
+          .Cases(ConvCasesOfLongKernels()),
       Def("ConvInteger")
           .Infer(InferConv<1>)
           .Bounds(bounds::Convolution)

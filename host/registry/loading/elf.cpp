@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <cstddef>
 
 #include "mortise/bytes.hpp"
 
@@ -60,6 +61,22 @@ Dependencies ReadDependencies(std::string_view file) {
   return found;
 }
 
+// Also gives the offsets in the file of each symbol, and of the strings that hold its name.
+template <class Visit>
+void ForEachDynamicSymbol(std::string_view file, const Visit& visit) {
+  const auto header = ReadAt<Elf64_Ehdr>(file, 0);
+  const auto section = [&](size_t index) {
+    return ReadAt<Elf64_Shdr>(file, header.e_shoff + index * header.e_shentsize);
+  };
+  for (size_t index = 0; index < header.e_shnum; ++index) {
+    const Elf64_Shdr table = section(index);
+    if (table.sh_type != SHT_DYNSYM) continue;
+    const size_t strings = section(table.sh_link).sh_offset;
+    for (size_t at = 0; at < table.sh_size; at += sizeof(Elf64_Sym))
+      visit(ReadAt<Elf64_Sym>(file, table.sh_offset + at), table.sh_offset + at, strings);
+  }
+}
+
 }  // namespace
 
 bool IsCutShort(std::string_view file) {
@@ -86,21 +103,24 @@ Dependencies DependenciesOf(std::string_view file) {
 }
 
 std::vector<std::string> DefinedSymbolsOf(std::string_view file) {
-  const auto header = ReadAt<Elf64_Ehdr>(file, 0);
-  const auto section = [&](size_t index) {
-    return ReadAt<Elf64_Shdr>(file, header.e_shoff + index * header.e_shentsize);
-  };
   std::vector<std::string> names;
-  for (size_t index = 0; index < header.e_shnum; ++index) {
-    const Elf64_Shdr table = section(index);
-    for (size_t at = 0; table.sh_type == SHT_DYNSYM && at < table.sh_size; at += sizeof(Elf64_Sym)) {
-      const auto symbol = ReadAt<Elf64_Sym>(file, table.sh_offset + at);
-      if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS || ELF64_ST_BIND(symbol.st_info) == STB_LOCAL)
-        continue;
-      names.push_back(TextAt(file, section(table.sh_link).sh_offset + symbol.st_name));
-    }
-  }
+  ForEachDynamicSymbol(file, [&](const Elf64_Sym& symbol, size_t /*offset*/, size_t strings) {
+    if (symbol.st_shndx != SHN_UNDEF && symbol.st_shndx != SHN_ABS && ELF64_ST_BIND(symbol.st_info) != STB_LOCAL)
+      names.push_back(TextAt(file, strings + symbol.st_name));
+  });
   return names;
+}
+
+void WeakenUniqueSymbols(std::span<char> file) {
+  const std::string_view bytes(file.data(), file.size());
+  if (!bytes.starts_with(kMagic)) return;
+  try {
+    ForEachDynamicSymbol(bytes, [&](const Elf64_Sym& symbol, size_t offset, size_t /*strings*/) {
+      if (ELF64_ST_BIND(symbol.st_info) != STB_GNU_UNIQUE) return;
+      file[offset + offsetof(Elf64_Sym, st_info)] = ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(symbol.st_info));
+    });
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the loader says more of a library that is not sound.
+  }
 }
 
 }  // namespace mortise::host

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,5 +24,9 @@ Dependencies DependenciesOf(std::string_view file);
 
 // Those that it exports. Throws if it is no sound library.
 std::vector<std::string> DefinedSymbolsOf(std::string_view file);
+
+// GCC binds the statics of inline functions and templates as unique, which makes the loader share them between all
+// libraries, and so between two versions of one. This binds them as weak, as Clang and -fno-gnu-unique do.
+void WeakenUniqueSymbols(std::span<char> file);
 
 }  // namespace mortise::host

@@ -1,11 +1,14 @@
 #include "registry/loading/loader.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/dll/shared_library.hpp>
+#include <cstring>
 #include <map>
 #include <mutex>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "base/wire.hpp"
@@ -80,8 +83,26 @@ void RequireSameBundledLibraries(const Snapshot& snapshot, const Loaded& loaded)
   }
 }
 
-EntryPoint& OpenInPlace(const fs::path& path, Loaded& loaded) {
-  return Open(path.parent_path().native() + Separator(loaded.loads_by_path[path]++), path);
+// A spelling of the plugin's folder under which no version of it has been loaded.
+std::string FreshFolderName(const fs::path& path, Loaded& loaded) {
+  return path.parent_path().native() + Separator(loaded.loads_by_path[path]++);
+}
+
+EntryPoint& OpenInPlace(const fs::path& path, Loaded& loaded) { return Open(FreshFolderName(path, loaded), path); }
+
+// Gives a loaded copy the name of its file. dladdr then reports a path that other processes can use too, and a dlopen
+// of that path gives this library rather than a second instance of it.
+void Rename(const std::string& known_as, const std::string& staged_folder, const std::string& name) {
+  void* handle = dlopen(known_as.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  if (handle == nullptr) return;
+  // The former name stays allocated, since another thread may be reading it.
+  static auto& former_names = *new std::vector<char*>;
+  link_map* library = nullptr;
+  if (dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library)) == 0 &&
+      std::string_view(library->l_name).starts_with(staged_folder + "/")) {
+    former_names.push_back(std::exchange(library->l_name, strdup(name.c_str())));
+  }
+  dlclose(handle);
 }
 
 EntryPoint& OpenCopy(const Snapshot& snapshot, Loaded& loaded, const Log& log) {
@@ -92,7 +113,13 @@ EntryPoint& OpenCopy(const Snapshot& snapshot, Loaded& loaded, const Log& log) {
     log.Warn(snapshot.path.native(), " is loaded in place, so nothing may write to it: ", error.what());
     return OpenInPlace(snapshot.path, loaded);
   }
-  return Open(staging->folder() + Separator(loaded.staged_count++), snapshot.path);
+  const std::string folder = staging->folder() + Separator(loaded.staged_count++);
+  EntryPoint& entry = Open(folder, snapshot.path);
+  const std::string file = snapshot.path.filename();
+  Rename(folder + file, staging->folder(), FreshFolderName(snapshot.path, loaded) + file);
+  for (const Snapshot::Library& library : snapshot.libraries | std::views::drop(1))
+    Rename(library.name, staging->folder(), library.path);
+  return entry;
 }
 
 }  // namespace

@@ -62,15 +62,16 @@ Descriptor CopyToMemory(const Descriptor& source, off_t size, const fs::path& na
   return memory;
 }
 
-bool Examine(FileCopy& copy, size_t size) {
+bool Prepare(FileCopy& copy, size_t size) {
   if (size == 0) return true;
-  void* mapped = mmap(nullptr, size, PROT_READ, MAP_SHARED, copy.memory.get(), 0);
+  void* mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, copy.memory.get(), 0);
   if (mapped == MAP_FAILED) return false;
   const std::shared_ptr<void> mapping(mapped, [size](void* address) { munmap(address, size); });
   const std::string_view bytes(static_cast<const char*>(mapped), size);
   copy.checksum = Checksum(bytes);
   copy.is_cut_short = IsCutShort(bytes);
   copy.dependencies = DependenciesOf(bytes);
+  WeakenUniqueSymbols({static_cast<char*>(mapped), size});
   return true;
 }
 
@@ -88,7 +89,7 @@ std::optional<FileCopy> CopyWhenWhole(const fs::path& path) {
     if (is_fresh && Deadline::clock::now() < impatient) continue;
 
     FileCopy copy{CopyToMemory(source, before.st_size, path.filename()), is_fresh ? "" : IdentityOf(before)};
-    if (!copy.memory.is_open() || !Examine(copy, before.st_size)) return std::nullopt;
+    if (!copy.memory.is_open() || !Prepare(copy, before.st_size)) return std::nullopt;
     struct stat after{};
     fstat(source.get(), &after);
     const bool has_changed = Pack(after.st_size, after.st_mtim) != Pack(before.st_size, before.st_mtim);

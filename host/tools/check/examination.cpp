@@ -18,6 +18,7 @@ constexpr int64_t kSweptSizes[] = {2,   3,   4,   5,   6,   7,   8,    9,    10,
 // Rows that cost more are not varied further.
 constexpr double kLightRow = 3e5;
 constexpr double kDearestSweptRow = 1e7;
+constexpr double kDearestCrossing = 1.5e7;
 
 // The examination ends at the first failure.
 struct Failure : std::exception {
@@ -124,6 +125,27 @@ class SpaceExamination {
         if (!light_rows_.empty() && passes(light_rows_[turn++ % light_rows_.size()])) continue;
         passes(witness != witnesses_.end() ? witness->second : anchor());
       }
+    }
+  }
+
+  // A blocked kernel's later blocks are reached only where several axes are long at once. Each two axes, and then all,
+  // take the largest of these sizes that is affordable.
+  void CrossBlocks() {
+    constexpr std::array<std::pair<int64_t, int64_t>, 4> kSizes{{{259, 1031}, {131, 515}, {67, 259}, {35, 131}}};
+    const Sizes plain = At(anchor()).ToSketch().value().sizes;
+    const auto tries = [&](Sizes sizes, double dearest) {
+      const Attempt attempt{{space_, anchor(), std::move(sizes)}};
+      return Probe(attempt).value_or(HUGE_VAL) <= dearest && Try(attempt).outcome == Outcome::kPassed;
+    };
+    for (const auto [a, b] : std::views::cartesian_product(plain | std::views::keys, plain | std::views::keys)) {
+      for (const auto& [shorter, longer] : kSizes) {
+        if (a == b || tries({{a, shorter}, {b, longer}}, kDearestCrossing)) break;
+      }
+    }
+    for (const auto& [shorter, longer] : kSizes) {
+      Sizes all = plain;
+      for (int64_t next = shorter; int64_t& size : all | std::views::values) size = next += 2;
+      if (plain.size() < 3 || tries(std::move(all), 4 * kDearestCrossing)) break;
     }
   }
 
@@ -283,6 +305,7 @@ Examination Examiner::Examine(const Subject& subject) {
       if (store_.is_reference()) continue;
       examination.TryPairs();
       examination.SweepSizes();
+      examination.CrossBlocks();
       examination.TryTwins(with_weights_);
       examination.TryManyShapes();
     } catch (Failure& failure) {

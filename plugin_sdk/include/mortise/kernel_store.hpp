@@ -167,8 +167,6 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
     return Ok();
   }
 
-  Fusion* fusion() override { return patterns_.rows.empty() ? OpsKernelInfoStore::fusion() : &patterns_; }
-
   Inference* inference() override { return this; }
   Status Infer(StoreSession& /*session*/, Node node, const OutputTypes& outputs) override {
     const Op& op = Find(node);
@@ -181,7 +179,9 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
   // Compiled files hold these tasks, so a change to the layout of one needs a new kind.
   enum class TaskKind : uint8_t { kPlanned, kSingleOp, kCopy, kPlannedWithTable, kSingleOpWithTable };
 
-  // Claims for the rows that have patterns. A store that also derives from Fusion is then offered what is left.
+  Fusion* patterns() final { return patterns_.rows.empty() ? nullptr : &patterns_; }
+
+  // Claims for the rows that have patterns.
   struct Patterns final : Fusion {
     explicit Patterns(KernelStore& owner) : store(owner) {}
 
@@ -198,8 +198,7 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
           if (members.size() > 1) graph.Claim(row->info_.op_type, members);
         }
       }
-      Fusion* own = store.OpsKernelInfoStore::fusion();
-      return own != nullptr ? own->ClaimGroups(session, graph) : Ok();
+      return Ok();
     }
 
     KernelStore& store;
@@ -211,7 +210,8 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
     if (std::none_of(first, end, [&](const auto& row) { return row.second.info_.domain == node.domain(); }))
       return true;
     try {
-      return CheckSupported(session, node).ok();
+      const bool may_be_inexact = session.lowest_precision() != DataType::kFloat32;
+      return CheckSupported(session, node).ok() && (may_be_inexact || CheckAccuracySupported(session, node).ok());
     } catch (const Error& error) {
       if (error.code() != Code::kUnsupported) throw;
       return false;

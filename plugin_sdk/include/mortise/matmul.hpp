@@ -9,11 +9,14 @@
 
 namespace mortise {
 
-// Where a matrix's elements lie, with any transposition applied. A stride is 0 along an axis that is broadcast.
+// Where a matrix's elements lie, with any transposition applied. C's stride is 0 along an axis that is broadcast.
 struct MatrixStrides {
   size_t row = 0;
   size_t column = 0;
+  bool is_transposed = false;
 
+  // Of A or B, for a row-major BLAS.
+  size_t leading_dimension() const { return std::max<size_t>(is_transposed ? column : row, 1); }
   size_t operator()(size_t i, size_t j) const { return i * row + j * column; }
 };
 
@@ -48,7 +51,8 @@ struct MatMulShape {
     if (!is_gemm || !node.Input(2)) return;
     if (const Dims addend = node.Input(2).dims(); !BroadcastsTo(addend, node.Output(0).dims()))
       ThrowIfFailed(Refuse("C has shape ", addend, ", which does not broadcast to ", node.Output(0).dims()));
-    c = LastMatrix(node.Input(2).dims(), false).strides;
+    const Matrix third = LastMatrix(node.Input(2).dims(), false);
+    c = {third.rows == 1 ? 0 : third.strides.row, third.columns == 1 ? 0 : third.strides.column};
   }
 
   // `product` is below batch.size().
@@ -79,8 +83,7 @@ struct MatMulShape {
   static Matrix LastMatrix(Dims dims, bool is_transposed) {
     const size_t rows = dims.size() > 1 ? static_cast<size_t>(dims[dims.size() - 2]) : 1;
     const size_t columns = dims.empty() ? 1 : static_cast<size_t>(dims.back());
-    const MatrixStrides strides{rows == 1 ? 0 : columns, columns == 1 ? size_t{0} : 1};
-    return is_transposed ? Matrix{columns, rows, {strides.column, strides.row}} : Matrix{rows, columns, strides};
+    return is_transposed ? Matrix{columns, rows, {1, columns, true}} : Matrix{rows, columns, {columns, 1}};
   }
 };
 

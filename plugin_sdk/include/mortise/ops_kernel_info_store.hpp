@@ -108,6 +108,9 @@ class OpsKernelInfoStore {
  private:
   friend class detail::ExportedStore;
 
+  // What a KernelStore claims for its rows. fusion() is then offered what is left.
+  virtual Fusion* patterns() { return nullptr; }
+
   StoreDescription description_;
   const MortiseServices* services_ = nullptr;
   std::string plugin_directory_;

@@ -156,7 +156,11 @@ class ExportedStore {
 
   Status ClaimGroups(void* session, const MortiseGraph* graph, const MortiseGroupSink* sink) {
     OfferedGraph offered(graph, sink);
-    return store_->fusion()->ClaimGroups(SessionOf(session), offered);
+    for (Fusion* fusion : {store_->patterns(), store_->fusion()}) {
+      if (fusion == nullptr) continue;
+      if (Status status = fusion->ClaimGroups(SessionOf(session), offered); !status.ok()) return status;
+    }
+    return Ok();
   }
   Status Infer(void* session, const MortiseNode* node, const MortiseTypeSink* sink) {
     return store_->inference()->Infer(SessionOf(session), Node(node), OutputTypes(sink));
@@ -222,7 +226,7 @@ class ExportedStore {
     static constexpr MortiseTargetTable kTargets{sizeof(MortiseTargetTable), Thunk<&ExportedStore::ListTargets>};
     OpsKernelInfoStore& store = *static_cast<ExportedStore*>(self)->store_;
     const std::string_view name = ability;
-    if (name == MORTISE_ABILITY_FUSION && store.fusion() != nullptr) return &kFusion;
+    if (name == MORTISE_ABILITY_FUSION && (store.fusion() != nullptr || store.patterns() != nullptr)) return &kFusion;
     if (name == MORTISE_ABILITY_INFER && store.inference() != nullptr) return &kInfer;
     if (name == MORTISE_ABILITY_DEVICE && store.device() != nullptr) return &kDevice;
     if (name == MORTISE_ABILITY_TARGETS && !store.description().targets.empty()) return &kTargets;
