@@ -243,3 +243,11 @@ def test_a_dump_gives_strings_and_sequences_back(tmp_path):
 
 def test_every_option_of_the_library_is_documented():
     assert not [key for key in mortise._native.option_types() if f"`{key}`" not in (ROOT / "docs/api.md").read_text()]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"), [({"target": "npu9"}, "there is no target 'npu9'"), ({"device": {"aicpu": 1}}, "aicpu")]
+)
+def test_a_device_or_target_that_no_store_has_is_refused(options, words):
+    with pytest.raises(ValueError, match=words):
+        mortise.Session(CHAIN, **options)

@@ -35,7 +35,7 @@ class ByteReader {
 
   template <class T>
   T Get() {
-    T field{};
+    T field{};  // NOLINT(bugprone-invalid-enum-default-initialization): it is overwritten at once.
     Take(sizeof field).copy(reinterpret_cast<char*>(&field), sizeof field);
     return field;
   }

@@ -173,7 +173,7 @@ void PairwiseCover::Cover(const std::vector<Level>& levels, std::vector<Row>& ro
 std::optional<Row> PairwiseCover::RowWith(const Pair& pair, bool allows_weak) {
   const bool are_sizes = IsSize(pair.first) && IsSize(pair.second);
   for (const Row* base : {&anchor_, &witnesses_.at(pair.first), &witnesses_.at(pair.second)}) {
-    const Row row = With(*base, {pair.first, pair.second});
+    Row row = With(*base, {pair.first, pair.second});
     if (!allows_weak && HasWeakLevel(row)) continue;
     if (const std::optional<double> cost = CostOf(row); cost && (!are_sizes || *cost <= kDearestPairOfSizes))
       return row;

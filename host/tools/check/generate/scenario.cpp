@@ -106,6 +106,7 @@ class GraphWriter {
       const size_t space = text.find(' ');
       const NodeForm form(std::string_view(text).substr(space));
       std::vector<std::string> operands;
+      operands.reserve(form.inputs.size());
       for (const std::string& input : form.inputs) {
         operands.push_back(input == "@"   ? values.back()
                            : input == "^" ? before
@@ -158,7 +159,7 @@ class GraphWriter {
       Reject("it is too large");
     if (!spec.is_constant) return inputs.emplace_back(StrCat(prefix_, "x", position), spec).first;
     const Constant* shared = spec.listed ? nullptr : FindShared(spec, position, is_weights);
-    if (shared != nullptr && !(is_weights && sharing_ == Sharing::kNearlyAll)) return shared->name;
+    if (shared != nullptr && (!is_weights || sharing_ != Sharing::kNearlyAll)) return shared->name;
     const Tensor tensor =
         shared != nullptr ? NearlyTheSame(shared->tensor) : spec.Make(graph().initializer_size() + 1000);
     const Constant constant{AddConstant(tensor), tensor};

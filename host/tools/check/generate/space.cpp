@@ -80,6 +80,7 @@ std::string WithSizes(const std::string& attribute, const std::function<int64_t(
 template <class Items, class ToText>
 std::vector<std::string> Texts(const Items& items, const ToText& to_text) {
   std::vector<std::string> texts;
+  texts.reserve(std::size(items));
   for (const auto& item : items) texts.push_back(StrCat(to_text(item)));
   return texts;
 }
