@@ -1,5 +1,4 @@
 // Cast between float32 and the 16-bit floats, which is how a float16 model's values enter and leave aicore.
-#include "layout.hpp"
 #include "ops/ops.hpp"
 #include "simd/narrow.hpp"
 #include "team.hpp"
@@ -12,8 +11,7 @@ class FloatCast final : public Operation {
   FloatCast(Node node, const Settings& settings)
       : from_(node.Input(0).type()),
         to_(node.Output(0).type()),
-        // aicore's TransData moves only float32.
-        format_(from_ == to_ ? node.Input(0).format() : kNd),
+        format_(node.Input(0).format()),
         size_(node.Input(0).size()),
         team_(settings.threads, size_ * kElementWork) {}
 
