@@ -97,3 +97,35 @@ def test_repeats_and_pixel_shuffles(cases, dtype):
         for shape in ([1], [4, 1, 1, 70], [2, 1, 5, 3, 3000]):
             cases.output("Expand", x, ints(cases, *shape))
     cases.check_against_other_stores()
+
+
+def permuted(cases, x, *steps):
+    """A list is a shape, and a tuple a permutation."""
+    for step in steps:
+        is_shape = isinstance(step, list)
+        x = cases.op("Reshape", x, ints(cases, *step)) if is_shape else cases.op("Transpose", x, perm=list(step))
+    cases.outputs.append(x)
+
+
+RUNS = [
+    ([2, 40, 24], (0, 2, 1)),  # An image as tokens.
+    ((0, 2, 3, 1), [2, -1, 8]),  # A detector's head.
+    ([2, 2, 20, 4, 6], (0, 2, 1, 3, 4), [2, 40, 4, 6]),  # A shuffle of channels.
+    ([2, 10, 2, 2, 4, 6], (0, 1, 4, 2, 5, 3), [2, 10, 8, 12]),  # And of pixels.
+    ([2, 24, 40], (0, 2, 1), [2, 40, 4, 6]),
+    ((0, 2, 1, 3), [8, 40, 6], (0, 2, 1), [2, 4, 6, 40]),
+    ([3, 640], (1, 0), [2, 5, 64, 3]),  # No strides in NHWC give this.
+]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.uint8])
+def test_runs_of_reshapes_and_transposes(cases, dtype):
+    for x, steps in itertools.product(in_both_formats(cases, [2, 40, 4, 6], dtype), RUNS):
+        permuted(cases, x, *steps)
+    assert len(cases.groups()["Permutation"]) == 2 * sum(map(len, RUNS))
+    cases.check_against_other_stores()
+
+
+def test_a_run_that_no_strides_describe_runs_as_its_parts(cases):
+    permuted(cases, cases.input([2, 3], dynamic=True), (1, 0), [2, 3], (1, 0))
+    np.testing.assert_array_equal(cases.run().outputs[0], cases.inputs["x0"].T.reshape(2, 3).T)

@@ -1,9 +1,8 @@
 // CopyBlock of movement.hpp. movement.cpp includes this once for each instruction set.
-#include <hwy/cache_control.h>
-
 #include <algorithm>
 #include <utility>
 
+#include "arithmetic.hpp"
 #include "simd/common-inl.h"
 #include "simd/movement.hpp"
 
@@ -55,56 +54,130 @@ void FillRows(BlockAxis rows, size_t count, const T* from, T* to) {
   }
 }
 
-// Interleaving the first half of the vectors with the second, once for each bit of their count, transposes them.
-template <size_t kSide, class T>
-HWY_INLINE void TransposeSquare(const T* from, ptrdiff_t from_stride, T* to, ptrdiff_t to_stride) {
-  const hn::FixedTag<T, kSide> tag;
-  hn::Vec<decltype(tag)> lines[kSide];
-  MORTISE_UNROLLED for (size_t i = 0; i < kSide; ++i) lines[i] = hn::LoadU(tag, Step(from, i, from_stride));
-  MORTISE_UNROLLED for (size_t bit = 0; bit < hwy::FloorLog2(kSide); ++bit) {
-    hn::Vec<decltype(tag)> mixed[kSide];
-    MORTISE_UNROLLED for (size_t i = 0; i < kSide / 2; ++i) {
-      mixed[2 * i] = hn::InterleaveWholeLower(tag, lines[i], lines[i + kSide / 2]);
-      mixed[2 * i + 1] = hn::InterleaveWholeUpper(tag, lines[i], lines[i + kSide / 2]);
-    }
-    MORTISE_UNROLLED for (size_t i = 0; i < kSide; ++i) lines[i] = mixed[i];
+// kHeight elements from every kHeight-th line. Loading them into place costs less than shuffling across blocks.
+template <size_t kHeight, class Tag>
+HWY_INLINE hn::Vec<Tag> LoadBlocks(Tag tag, const hn::TFromD<Tag>* from, ptrdiff_t stride) {
+  if constexpr (hn::MaxLanes(Tag()) == kHeight) {
+    return hn::LoadU(tag, from);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, LoadBlocks<kHeight>(half, Step(from, hn::MaxLanes(half), stride), stride),
+                       LoadBlocks<kHeight>(half, from, stride));
   }
-  MORTISE_UNROLLED for (size_t i = 0; i < kSide; ++i) hn::StoreU(lines[i], tag, Step(to, i, to_stride));
 }
 
-// The source is contiguous down the rows, and the destination along the columns. The squares at the far edges overlap
-// their neighbours.
-template <class T, size_t kSide = hn::MaxLanes(hn::CappedTag<T, 16>())>
+// Makes kHeight rows of kWidth, with a square in each 128-bit block. Interleaving the first half of the vectors with
+// the second, once for each bit of their count, transposes the squares.
+template <size_t kHeight, size_t kWidth, class T>
+HWY_INLINE void TransposePatch(const T* from, ptrdiff_t from_stride, T* to, ptrdiff_t to_stride) {
+  const hn::FixedTag<T, kWidth> tag;
+  hn::Vec<decltype(tag)> lines[kHeight];
+  MORTISE_UNROLLED for (size_t i = 0; i < kHeight; ++i) {
+    lines[i] = LoadBlocks<kHeight>(tag, Step(from, i, from_stride), from_stride);
+  }
+  MORTISE_UNROLLED for (size_t bit = 0; bit < hwy::FloorLog2(kHeight); ++bit) {
+    hn::Vec<decltype(tag)> mixed[kHeight];
+    MORTISE_UNROLLED for (size_t i = 0; i < kHeight / 2; ++i) {
+      mixed[2 * i] = hn::InterleaveLower(tag, lines[i], lines[i + kHeight / 2]);
+      mixed[2 * i + 1] = hn::InterleaveUpper(tag, lines[i], lines[i + kHeight / 2]);
+    }
+    MORTISE_UNROLLED for (size_t i = 0; i < kHeight; ++i) lines[i] = mixed[i];
+  }
+  MORTISE_UNROLLED for (size_t i = 0; i < kHeight; ++i) hn::StoreU(lines[i], tag, Step(to, i, to_stride));
+}
+
+// Asks for the runs of a tile, at the pace at which another is worked through.
+class TilePrefetcher {
+ public:
+  TilePrefetcher() = default;
+  template <class T>
+  TilePrefetcher(const T* start, size_t runs, ptrdiff_t stride, size_t length)
+      : start_(reinterpret_cast<const uint8_t*>(start)),
+        runs_(runs),
+        stride_(stride * static_cast<ptrdiff_t>(sizeof(T))),
+        size_(length * sizeof(T)) {}
+
+  HWY_INLINE void Advance(size_t bytes) {
+    for (due_ += bytes; due_ >= size_ && run_ < runs_; due_ -= size_, ++run_) {
+      for (size_t offset = 0; offset < size_; offset += kCacheLineFloats * sizeof(float)) {
+        __builtin_prefetch(Step(start_, run_, stride_) + offset, /*rw=*/0, /*locality=*/2);
+      }
+    }
+  }
+
+ private:
+  const uint8_t* start_ = nullptr;
+  size_t runs_ = 0;
+  ptrdiff_t stride_ = 0;
+  size_t size_ = 0;
+  size_t run_ = 0;
+  size_t due_ = 0;
+};
+
+// The source is contiguous down the rows, and the destination along the columns. One of the two is always more streams
+// than the processor follows by itself, so while a tile is transposed, both sides of the next are prefetched. The
+// patches at the far edges overlap their neighbours.
+template <class T, size_t kWidth = hn::MaxLanes(hn::CappedTag<T, 16>())>
 void TransposeTiles(BlockAxis rows, BlockAxis columns, const T* from, T* to) {
-  if (std::min(rows.extent, columns.extent) < kSide) {
-    if constexpr (kSide > 4) {
+  constexpr size_t kHeight = std::min(kWidth, 16 / sizeof(T));
+  if (rows.extent < kHeight || columns.extent < kWidth) {
+    if constexpr (kWidth > 4) {
       return TransposeTiles<T, 4>(rows, columns, from, to);
     } else {
       return CopyEachElement(rows, columns, from, to);
     }
   }
-  // Both sides of a tile stay in the cache, and each is read or written in runs of several cache lines.
-  constexpr size_t kTile = 256 / sizeof(T);
-  for (size_t top = 0; top < rows.extent; top += kTile) {
-    for (size_t left = 0; left < columns.extent; left += kTile) {
-      for (size_t i = top; i < std::min(top + kTile, rows.extent); i += kSide) {
-        const size_t row = std::min(i, rows.extent - kSide);
-        for (size_t j = left; j < std::min(left + kTile, columns.extent); j += kSide) {
-          const size_t column = std::min(j, columns.extent - kSide);
-          TransposeSquare<kSide>(Step(from, column, columns.from) + row, columns.from, Step(to, row, rows.to) + column,
-                                 rows.to);
+  constexpr size_t kTileSide = 128;
+  constexpr size_t kLargestCachedBlock = 2 << 20;
+  const bool prefetches = rows.extent * columns.extent * sizeof(T) > kLargestCachedBlock;
+  struct Tile {
+    size_t top, left, height, width;
+  };
+  const size_t down = DivideUp(rows.extent, kTileSide);
+  const size_t across = DivideUp(columns.extent, kTileSide);
+  // Across the shorter side first, where the runs of neighbouring tiles are likely to adjoin.
+  const auto tile_at = [&](size_t index) {
+    const size_t top = (down > across ? index / across : index % down) * kTileSide;
+    const size_t left = (down > across ? index % across : index / down) * kTileSide;
+    return Tile{top, left, std::min(kTileSide, rows.extent - top), std::min(kTileSide, columns.extent - left)};
+  };
+  const auto source = [&](size_t row, size_t column) { return Step(from, column, columns.from) + row; };
+  const auto target = [&](size_t row, size_t column) { return Step(to, row, rows.to) + column; };
+  for (size_t index = 0; index < down * across; ++index) {
+    TilePrefetcher reads;
+    TilePrefetcher writes;
+    if (prefetches && index + 1 < down * across) {
+      const Tile next = tile_at(index + 1);
+      reads = {source(next.top, next.left), next.width, columns.from, next.height};
+      writes = {target(next.top, next.left), next.height, rows.to, next.width};
+    }
+    const Tile tile = tile_at(index);
+    for (size_t j = tile.left; j < tile.left + tile.width; j += kWidth) {
+      const size_t column = std::min(j, columns.extent - kWidth);
+      for (size_t i = tile.top; i < tile.top + tile.height; i += kHeight) {
+        const size_t row = std::min(i, rows.extent - kHeight);
+        if (prefetches) {
+          reads.Advance(kHeight * kWidth * sizeof(T));
+          writes.Advance(kHeight * kWidth * sizeof(T));
         }
+        TransposePatch<kHeight, kWidth>(source(row, column), columns.from, target(row, column), rows.to);
       }
     }
   }
 }
 
-// The three channels of a colour image are too few for a square.
+// The two halves of a shuffle, and the three channels of a colour image, are too few for a patch.
 template <class T>
 void TransposeBlock(BlockAxis rows, BlockAxis columns, const T* from, T* to) {
   const hn::ScalableTag<T> tag;
   constexpr size_t kWidth = hn::MaxLanes(tag);
-  if (columns.extent == 3 && rows.to == 3 && rows.extent >= kWidth) {
+  if (columns.extent == 2 && rows.to == 2 && rows.extent >= kWidth) {
+    for (size_t i = 0; i < rows.extent; i += kWidth) {
+      const size_t pixel = std::min(i, rows.extent - kWidth);
+      hn::StoreInterleaved2(hn::LoadU(tag, from + pixel), hn::LoadU(tag, from + pixel + columns.from), tag,
+                            to + 2 * pixel);
+    }
+  } else if (columns.extent == 3 && rows.to == 3 && rows.extent >= kWidth) {
     for (size_t i = 0; i < rows.extent; i += kWidth) {
       const size_t pixel = std::min(i, rows.extent - kWidth);
       const T* x = from + pixel;
