@@ -46,7 +46,9 @@ Rearrange::Rearrange(Node node, Loops loops, int32_t from_format, int32_t to_for
   block_.rows =
       AsBlockAxis(contiguous == axes.end() ? blocks_.TakeInnermost() : blocks_.Take(contiguous - axes.begin()));
 
-  const size_t wanted = DivideUp(team_.pieces(), blocks_.size());
+  block_.layers = AsBlockAxis(blocks_.TakeInnermost());
+
+  const size_t wanted = DivideUp(team_.pieces(), matrices());
   const bool has_whole_rows = block_.columns.from == 1 && block_.rows.extent >= wanted;
   cuts_rows_ = has_whole_rows || block_.rows.extent > block_.columns.extent;
   const size_t extent = cuts_rows_ ? block_.rows.extent : block_.columns.extent;
@@ -72,15 +74,19 @@ void Rearrange::Plan(const RunningParam& param) const {
 void Rearrange::CopyFrom(const KernelContext& context, size_t first) const {
   const std::byte* x = InputBytes(context);
   std::byte* y = OutputBytes(context);
-  team_.ForRanges(context.pool(), blocks_.size() * parts_, [&](size_t begin, size_t end, size_t /*member*/) {
-    for (size_t item = begin; item < end; ++item) {
-      const Walk::Offsets offsets = blocks_.At(item / parts_);
+  const BlockCopy::Axis& layers = block_.layers;
+  team_.ForRanges(context.pool(), matrices() * parts_, [&](size_t begin, size_t end, size_t /*member*/) {
+    for (size_t item = begin; item < end;) {
+      const Walk::Offsets offsets = blocks_.At(item / parts_ / layers.extent);
+      const size_t layer = item / parts_ % layers.extent;
       const size_t skipped = item % parts_ * part_size_;
       BlockCopy part = block_;
+      part.layers.extent = parts_ == 1 ? std::min(layers.extent - layer, end - item) : 1;
       BlockCopy::Axis& cut = cuts_rows_ ? part.rows : part.columns;
       cut.extent = std::min(part_size_, cut.extent - skipped);
-      CopyBlock(part, x + (first + offsets[0] + skipped * cut.from) * part.element_size,
-                y + (offsets[1] + skipped * cut.to) * part.element_size);
+      CopyBlock(part, x + (first + offsets[0] + layer * layers.from + skipped * cut.from) * part.element_size,
+                y + (offsets[1] + layer * layers.to + skipped * cut.to) * part.element_size);
+      item += part.layers.extent;
     }
   });
 }

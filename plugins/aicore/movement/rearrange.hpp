@@ -36,13 +36,15 @@ class Rearrange : public Operation {
   void CopyFrom(const KernelContext& context, size_t first) const;
 
  private:
+  size_t matrices() const { return blocks_.size() * block_.layers.extent; }
+
   int32_t from_format_;
   int32_t to_format_;
   Walk blocks_;
   BlockCopy block_{};
   bool is_view_;
   Team team_;
-  // Where there are too few blocks to share, each is cut into `parts_` of `part_size_` rows or columns.
+  // Where there are too few matrices to share, each is cut into `parts_` of `part_size_` rows or columns.
   bool cuts_rows_;
   size_t part_size_;
   size_t parts_;

@@ -31,6 +31,10 @@ HWY_INLINE void CopyByteRows(BlockAxis rows, size_t size, const uint8_t* from, u
   }
 }
 
+HWY_NOINLINE inline void CopyContiguous(const BlockAxis& rows, size_t size, const void* from, void* to) {
+  if (size > 0) CopyByteRows(rows, size, static_cast<const uint8_t*>(from), static_cast<uint8_t*>(to));
+}
+
 template <class T>
 void CopyEachElement(BlockAxis rows, BlockAxis columns, const T* from, T* to) {
   // A short inner loop would spend its time starting and ending.
@@ -131,27 +135,30 @@ void TransposeTiles(BlockAxis rows, BlockAxis columns, const T* from, T* to) {
   constexpr size_t kLargestCachedBlock = 2 << 20;
   const bool prefetches = rows.extent * columns.extent * sizeof(T) > kLargestCachedBlock;
   struct Tile {
+    bool empty() const { return height == 0 || width == 0; }
+
     size_t top, left, height, width;
   };
-  const size_t down = DivideUp(rows.extent, kTileSide);
-  const size_t across = DivideUp(columns.extent, kTileSide);
-  // Across the shorter side first, where the runs of neighbouring tiles are likely to adjoin.
-  const auto tile_at = [&](size_t index) {
-    const size_t top = (down > across ? index / across : index % down) * kTileSide;
-    const size_t left = (down > across ? index % across : index / down) * kTileSide;
+  const auto tile_at = [&](size_t top, size_t left) {
     return Tile{top, left, std::min(kTileSide, rows.extent - top), std::min(kTileSide, columns.extent - left)};
+  };
+  // Across the shorter side first, where the runs of neighbouring tiles are likely to adjoin. After the last, a tile is
+  // empty.
+  const auto after = [&](const Tile& tile) {
+    const size_t bottom = tile.top + tile.height;
+    const size_t right = tile.left + tile.width;
+    if (rows.extent > columns.extent) return right < columns.extent ? tile_at(tile.top, right) : tile_at(bottom, 0);
+    return bottom < rows.extent ? tile_at(bottom, tile.left) : tile_at(0, right);
   };
   const auto source = [&](size_t row, size_t column) { return Step(from, column, columns.from) + row; };
   const auto target = [&](size_t row, size_t column) { return Step(to, row, rows.to) + column; };
-  for (size_t index = 0; index < down * across; ++index) {
+  for (Tile tile = tile_at(0, 0); !tile.empty(); tile = after(tile)) {
     TilePrefetcher reads;
     TilePrefetcher writes;
-    if (prefetches && index + 1 < down * across) {
-      const Tile next = tile_at(index + 1);
+    if (const Tile next = after(tile); prefetches && !next.empty()) {
       reads = {source(next.top, next.left), next.width, columns.from, next.height};
       writes = {target(next.top, next.left), next.height, rows.to, next.width};
     }
-    const Tile tile = tile_at(index);
     for (size_t j = tile.left; j < tile.left + tile.width; j += kWidth) {
       const size_t column = std::min(j, columns.extent - kWidth);
       for (size_t i = tile.top; i < tile.top + tile.height; i += kHeight) {
@@ -197,25 +204,28 @@ void TransposeBlock(BlockAxis rows, BlockAxis columns, const T* from, T* to) {
 }
 
 template <class T>
-void CopyScattered(const BlockCopy& block, const T* from, T* to) {
-  if (block.columns.to == 1 && block.columns.from == 0) return FillRows(block.rows, block.columns.extent, from, to);
-  if (block.columns.to == 1 && block.rows.from == 1) return TransposeBlock(block.rows, block.columns, from, to);
-  CopyEachElement(block.rows, block.columns, from, to);
+void CopyLayers(const BlockCopy& block, const void* from, void* to) {
+  const auto& [element_size, rows, columns, layers] = block;
+  constexpr auto kSize = static_cast<ptrdiff_t>(sizeof(T));
+  for (size_t layer = 0; layer < layers.extent; ++layer) {
+    const T* x = Step(static_cast<const T*>(from), layer, layers.from);
+    T* y = Step(static_cast<T*>(to), layer, layers.to);
+    if (columns.to == 1 && columns.from == 1) {
+      CopyContiguous({rows.extent, rows.from * kSize, rows.to * kSize}, columns.extent * kSize, x, y);
+    } else if (columns.to == 1 && columns.from == 0) {
+      FillRows(rows, columns.extent, x, y);
+    } else if (columns.to == 1 && rows.from == 1) {
+      TransposeBlock(rows, columns, x, y);
+    } else {
+      CopyEachElement(rows, columns, x, y);
+    }
+  }
 }
 
 inline void CopyAnyBlock(const BlockCopy& block, const void* from, void* to) {
-  if (block.columns.extent == 0) return;
-  if (block.columns.from == 1 && block.columns.to == 1) {
-    const auto size = static_cast<ptrdiff_t>(block.element_size);
-    CopyByteRows({block.rows.extent, block.rows.from * size, block.rows.to * size}, block.columns.extent * size,
-                 static_cast<const uint8_t*>(from), static_cast<uint8_t*>(to));
-  } else if (block.element_size == 1) {
-    CopyScattered(block, static_cast<const uint8_t*>(from), static_cast<uint8_t*>(to));
-  } else if (block.element_size == 2) {
-    CopyScattered(block, static_cast<const uint16_t*>(from), static_cast<uint16_t*>(to));
-  } else {
-    CopyScattered(block, static_cast<const float*>(from), static_cast<float*>(to));
-  }
+  if (block.element_size == 1) return CopyLayers<uint8_t>(block, from, to);
+  if (block.element_size == 2) return CopyLayers<uint16_t>(block, from, to);
+  CopyLayers<float>(block, from, to);
 }
 
 }  // namespace mortise::aicore::HWY_NAMESPACE

@@ -6,7 +6,7 @@
 
 namespace mortise::aicore {
 
-// A matrix to copy. Strides are in elements, and those of the source may be zero or negative.
+// A stack of matrices to copy. Strides are in elements, and those of the source may be zero or negative.
 struct BlockCopy {
   struct Axis {
     size_t extent;
@@ -17,6 +17,7 @@ struct BlockCopy {
   size_t element_size;
   Axis rows;
   Axis columns;
+  Axis layers{1, 0, 0};
 };
 void CopyBlock(const BlockCopy& block, const std::byte* from, std::byte* to);
 
