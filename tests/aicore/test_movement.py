@@ -23,7 +23,7 @@ def ints(cases, *values):
 
 @pytest.mark.parametrize("dtype", TYPES)
 def test_transposes_of_every_width(cases, dtype):
-    for rows, columns in [*itertools.product([2, 3, 5, 16, 21, 70], repeat=2), (3, 40000), (40000, 3), (300, 401)]:
+    for rows, columns in [*itertools.product([2, 3, 4, 5, 16, 21, 70], repeat=2), (3, 40000), (40000, 3), (300, 401)]:
         cases.output("Transpose", tensor(cases, [rows, columns], dtype))
     cases.output("Transpose", tensor(cases, [1030, 520], dtype))  # As float32, it is prefetched.
     for x, perm in itertools.product(in_both_formats(cases, [2, 17, 5, 18], dtype), itertools.permutations(range(4))):

@@ -173,34 +173,44 @@ void TransposeTiles(BlockAxis rows, BlockAxis columns, const T* from, T* to) {
   }
 }
 
-// The two halves of a shuffle, and the three channels of a colour image, are too few for a patch.
-template <class T>
-void TransposeBlock(BlockAxis rows, BlockAxis columns, const T* from, T* to) {
+// The colours of an image, or the groups of a channel shuffle, are too few for a patch. These two need a vector's worth
+// of pixels, and their last vector overlaps the one before it.
+template <size_t kPlanes, class T>
+void InterleavePlanes(const T* from, ptrdiff_t stride, size_t pixels, T* to) {
   const hn::ScalableTag<T> tag;
-  constexpr size_t kWidth = hn::MaxLanes(tag);
-  if (columns.extent == 2 && rows.to == 2 && rows.extent >= kWidth) {
-    for (size_t i = 0; i < rows.extent; i += kWidth) {
-      const size_t pixel = std::min(i, rows.extent - kWidth);
-      hn::StoreInterleaved2(hn::LoadU(tag, from + pixel), hn::LoadU(tag, from + pixel + columns.from), tag,
-                            to + 2 * pixel);
-    }
-  } else if (columns.extent == 3 && rows.to == 3 && rows.extent >= kWidth) {
-    for (size_t i = 0; i < rows.extent; i += kWidth) {
-      const size_t pixel = std::min(i, rows.extent - kWidth);
-      const T* x = from + pixel;
-      hn::StoreInterleaved3(hn::LoadU(tag, x), hn::LoadU(tag, x + columns.from), hn::LoadU(tag, x + 2 * columns.from),
-                            tag, to + 3 * pixel);
-    }
-  } else if (rows.extent == 3 && columns.from == 3 && columns.extent >= kWidth) {
-    for (size_t i = 0; i < columns.extent; i += kWidth) {
-      const size_t pixel = std::min(i, columns.extent - kWidth);
-      hn::Vec<decltype(tag)> planes[3];
-      hn::LoadInterleaved3(tag, from + 3 * pixel, planes[0], planes[1], planes[2]);
-      MORTISE_UNROLLED for (size_t k = 0; k < 3; ++k) hn::StoreU(planes[k], tag, Step(to, k, rows.to) + pixel);
-    }
-  } else {
-    TransposeTiles(rows, columns, from, to);
+  for (size_t i = 0; i < pixels; i += hn::MaxLanes(tag)) {
+    const size_t pixel = std::min(i, pixels - hn::MaxLanes(tag));
+    const auto plane = [&](size_t index) { return hn::LoadU(tag, Step(from, index, stride) + pixel); };
+    T* y = to + kPlanes * pixel;
+    if constexpr (kPlanes == 2) hn::StoreInterleaved2(plane(0), plane(1), tag, y);
+    if constexpr (kPlanes == 3) hn::StoreInterleaved3(plane(0), plane(1), plane(2), tag, y);
+    if constexpr (kPlanes == 4) hn::StoreInterleaved4(plane(0), plane(1), plane(2), plane(3), tag, y);
   }
+}
+
+template <class T>
+void SeparateThreePlanes(const T* from, size_t pixels, T* to, ptrdiff_t stride) {
+  const hn::ScalableTag<T> tag;
+  for (size_t i = 0; i < pixels; i += hn::MaxLanes(tag)) {
+    const size_t pixel = std::min(i, pixels - hn::MaxLanes(tag));
+    hn::Vec<decltype(tag)> planes[3];
+    hn::LoadInterleaved3(tag, from + 3 * pixel, planes[0], planes[1], planes[2]);
+    MORTISE_UNROLLED for (size_t k = 0; k < 3; ++k) hn::StoreU(planes[k], tag, Step(to, k, stride) + pixel);
+  }
+}
+
+template <class T>
+HWY_INLINE void TransposeBlock(const BlockAxis& rows, const BlockAxis& columns, const T* from, T* to) {
+  constexpr size_t kWidth = hn::MaxLanes(hn::ScalableTag<T>());
+  if (std::cmp_equal(columns.extent, rows.to) && rows.extent >= kWidth) {
+    if (columns.extent == 2) return InterleavePlanes<2>(from, columns.from, rows.extent, to);
+    if (columns.extent == 3) return InterleavePlanes<3>(from, columns.from, rows.extent, to);
+    if (columns.extent == 4) return InterleavePlanes<4>(from, columns.from, rows.extent, to);
+  }
+  if (rows.extent == 3 && columns.from == 3 && columns.extent >= kWidth) {
+    return SeparateThreePlanes(from, columns.extent, to, rows.to);
+  }
+  TransposeTiles(rows, columns, from, to);
 }
 
 template <class T>
