@@ -130,3 +130,10 @@ def test_runs_of_reshapes_and_transposes(cases, dtype):
 def test_a_run_that_no_strides_describe_runs_as_its_parts(cases):
     permuted(cases, cases.input([2, 3], dynamic=True), (1, 0), [2, 3], (1, 0))
     np.testing.assert_array_equal(cases.run().outputs[0], cases.inputs["x0"].T.reshape(2, 3).T)
+
+
+def test_expanding_to_a_shape_that_does_not_broadcast_is_an_error(cases):
+    cases.output("Expand", cases.input([3, 4], dynamic=True), cases.input(np.array([6, 4])))
+    result = cases.run()
+    assert result.status != 0
+    assert "do not broadcast" in result.stderr
