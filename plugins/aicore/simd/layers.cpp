@@ -1,0 +1,33 @@
+// Compiles the vector kernels of recurrent layers and of the less common convolutions for each instruction set, and
+// calls the best that the CPU has.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "simd/layers.cpp"
+#include <hwy/foreach_target.h>
+
+#include "simd/col2im-inl.h"
+#include "simd/gates-inl.h"
+
+#if HWY_ONCE
+namespace mortise::aicore {
+
+HWY_EXPORT(AddScaledRows);
+HWY_EXPORT(GruGates);
+HWY_EXPORT(GruResetGate);
+HWY_EXPORT(LstmGates);
+
+void AccumulateRows(const StridedMatrix& from, const float* factors, float* to, size_t to_stride) {
+  HWY_DYNAMIC_DISPATCH(AddScaledRows)(from, factors, to, to_stride);
+}
+
+void AdvanceLstm(const float* gates, float* cell, float* hidden, size_t units) {
+  HWY_DYNAMIC_DISPATCH(LstmGates)(gates, cell, hidden, units);
+}
+void ResetGru(const float* gates, const float* hidden, float* reset, size_t units) {
+  HWY_DYNAMIC_DISPATCH(GruResetGate)(gates, hidden, reset, units);
+}
+void AdvanceGru(const float* gates, const float* recurrence, float* hidden, size_t units) {
+  HWY_DYNAMIC_DISPATCH(GruGates)(gates, recurrence, hidden, units);
+}
+
+}  // namespace mortise::aicore
+#endif
