@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "conv/weights.hpp"
+#include "conv/method.hpp"
 #include "layout.hpp"
 #include "ops/ops.hpp"
 
@@ -31,8 +31,8 @@ void PlanNode(Factory* make, Settings settings, Node node, const RunningParam& p
   }
   // A saved model may be planned by another session than the one that packed its weights.
   if (!node.compiled().empty()) settings.encoding = ByteReader(node.compiled()).Get<Encoding>();
-  // A loaded task cannot see the weights, so this is decided here and saved with it.
-  if (make == MakeConv && settings.winograd && !WeightsAllowWinograd(Chain(node).head)) settings.winograd = 0;
+  // A loaded task cannot see the weights, so what compiling did not decide is decided here and saved with it.
+  if (make == MakeConv && settings.winograd && MustAvoidWinograd(node)) settings.winograd = 0;
   param.Write(AsBytes(Span(&settings, 1)));
   make(node, settings)->Plan(param);
 }

@@ -80,10 +80,29 @@ WeightLayout Im2colLayout(const FilterShape& filters, Encoding encoding);
 std::unique_ptr<BandedAlgorithm> MakeDepthwiseConv(const ConvShape& shape, size_t threads);
 WeightLayout DepthwiseLayout(const FilterShape& filters);
 
+// Along one axis, with Im2colLayout in float32 but no im2col matrix. Returns null where im2col is better.
+std::unique_ptr<ConvAlgorithm> MakeOverlappedConv(const ConvShape& shape, size_t threads);
+
+// Whether each vector of outputs spans several groups, whose inputs all fit in one vector.
+bool HasNarrowGroups(const FilterShape& filters);
+std::unique_ptr<ConvAlgorithm> MakeNarrowGroupsConv(const ConvShape& shape, size_t threads);
+WeightLayout NarrowGroupsLayout(const FilterShape& filters);
+
+// Winograd's transformed weights are up to four times as large, and reading them pays only if this many tiles use them.
+inline constexpr size_t kFewestTiles = 12;
+// The transforms mix all the inputs of a patch, so every output of its tile is off by some roundings of the largest.
+// A tile is computed directly if that input exceeds those in one of its windows by more than this factor.
+inline constexpr float kMostContrast = 16;
 // With fewer channels, the transforms cost more than they save.
 inline constexpr size_t kFewestWinogradChannels = 16;
 // For a convolution with one group. Returns null where Winograd's algorithm does not apply, or would be slower than
 // im2col in `encoding`. Winograd's algorithm itself always computes in float32.
 std::unique_ptr<ConvAlgorithm> MakeWinogradConv(const ConvShape& shape, Encoding encoding, size_t threads);
+
+// The savings along one axis are smaller, so they need more channels.
+inline constexpr size_t kFewestWinograd1dChannels = 32;
+inline constexpr size_t kMostWinograd1dTaps = 16;
+// For a convolution with one axis, one group, stride 1 and at least 3 taps. Returns null if the image is too short.
+std::unique_ptr<ConvAlgorithm> MakeWinograd1dConv(const ConvShape& shape, size_t threads);
 
 }  // namespace mortise::aicore

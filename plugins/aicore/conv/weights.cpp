@@ -5,7 +5,6 @@
 #include <ranges>
 #include <span>
 
-#include "ops/ops.hpp"
 #include "ops/window.hpp"
 
 namespace mortise::aicore {
@@ -18,15 +17,14 @@ bool HasOneSign(std::span<const float> filter) {
          std::ranges::any_of(filter, [](float weight) { return weight > 0; });
 }
 
-// Whether a 3x3 filter that reads anything leaves out a whole tap, or half of the channels.
-bool SkipsInputs(std::span<const float> filter) {
-  constexpr size_t kTaps = 9;
+// Whether a filter that reads anything leaves out a whole tap, or half of the channels.
+bool SkipsInputs(std::span<const float> filter, size_t taps) {
   if (std::ranges::all_of(filter, IsZero)) return false;
-  for (size_t tap = 0; tap < kTaps; ++tap) {
-    if (std::ranges::all_of(filter.subspan(tap) | std::views::stride(kTaps), IsZero)) return true;
+  for (size_t tap = 0; tap < taps; ++tap) {
+    if (std::ranges::all_of(filter.subspan(tap) | std::views::stride(taps), IsZero)) return true;
   }
   const auto is_skipped = [](const auto& channel) { return std::ranges::all_of(channel, IsZero); };
-  const auto channels = filter | std::views::chunk(kTaps);
+  const auto channels = filter | std::views::chunk(taps);
   return 2 * std::ranges::count_if(channels, is_skipped) >= std::ssize(channels);
 }
 
@@ -56,11 +54,11 @@ bool MaySuitWinograd(Node conv) {
 }
 
 bool WeightsAllowWinograd(Node conv) {
-  if (!HasFixedWeights(conv) || !MaySuitWinograd(conv)) return true;
+  const FilterShape filters = FiltersOf(conv);
   const Span<const float> weights = conv.Input(1).elements<float>();
   return std::ranges::none_of(
-      std::span(weights.data(), weights.size()) | std::views::chunk(FiltersOf(conv).filter_size()),
-      [](std::span<const float> filter) { return HasOneSign(filter) || SkipsInputs(filter); });
+      std::span(weights.data(), weights.size()) | std::views::chunk(filters.filter_size()),
+      [&](std::span<const float> filter) { return HasOneSign(filter) || SkipsInputs(filter, filters.taps); });
 }
 
 WeightLayout FixedLayout(Node conv, Encoding encoding) {

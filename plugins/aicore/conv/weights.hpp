@@ -17,8 +17,8 @@ bool MaySuitWinograd(Node conv);
 // exact, even where the filter reads only zeros among other channels that are large. Also false if a filter skips much
 // of its window, since large inputs that it does not read would hide an outlier from the check of each tile.
 bool WeightsAllowWinograd(Node conv);
-// The layout of the weights of a convolution for which MaySuitWinograd is false. It is the same for every image, so the
-// original weights can be dropped.
+// The layout of the weights for the depthwise and im2col algorithms. It is the same for every image, so the original
+// weights can be dropped.
 WeightLayout FixedLayout(Node conv, Encoding encoding);
 
 // These ask the host for derived constants. This one has the bias of each output channel, and then the factor by which

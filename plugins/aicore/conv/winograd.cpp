@@ -14,14 +14,8 @@
 namespace mortise::aicore {
 namespace {
 
-// Transformed weights are up to four times as large, and reading them pays only if this many tiles use them.
-constexpr size_t kFewestTiles = 12;
 constexpr size_t kBlockTiles = 5 * kTileRows;
 static_assert(kFewestTiles * PatchPoints(2) >= kLeastDirectScratch);
-
-// The transforms mix all the inputs of a patch, so every output of its tile is off by some roundings of the largest.
-// A tile is computed directly if that input exceeds those in one of its windows by more than this factor.
-constexpr float kMostContrast = 16;
 
 size_t CountTiles(const Window& window, size_t side) {
   return window.batch * DivideUp(window.height.output, side) * DivideUp(window.width.output, side);
@@ -217,8 +211,9 @@ class Winograd final : public ConvAlgorithm {
       const Patch patch = PatchOf(operands.x, tile);
       for (size_t row = 0; row < tile.rows; ++row) {
         for (size_t column = 0; column < tile.columns; ++column) {
-          pixels[held++] = {WindowIn(patch, row, column), OutputOffset(tile, row, column)};
-          if (held == at_once) flush();
+          std::ranges::copy(WindowIn(patch, row, column), pixels[held].taps.begin());
+          pixels[held].offset = OutputOffset(tile, row, column);
+          if (++held == at_once) flush();
         }
       }
     }

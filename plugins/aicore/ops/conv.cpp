@@ -1,6 +1,7 @@
 // Conv: chooses an algorithm, and gives it its operands.
 #include <algorithm>
 
+#include "conv/method.hpp"
 #include "conv/weights.hpp"
 #include "fusion.hpp"
 #include "ops/ops.hpp"
@@ -9,14 +10,10 @@
 namespace mortise::aicore {
 namespace {
 
-std::unique_ptr<ConvAlgorithm> ChooseAlgorithm(Node conv, const Settings& settings) {
-  const ConvShape shape = ShapeOf(conv);
-  if (shape.filters.is_depthwise()) return MakeDepthwiseConv(shape, settings.threads);
-  if (!HasFixedWeights(conv)) return MakeIm2colConv(shape, Encoding::kFloat32, settings.threads);
-  if (settings.winograd && MaySuitWinograd(conv)) {
-    if (auto winograd = MakeWinogradConv(shape, settings.encoding, settings.threads)) return winograd;
-  }
-  return MakeIm2colConv(shape, settings.encoding, settings.threads);
+// Weights that are packed at each launch stay float32.
+Settings SettingsForConv(Node conv, Settings settings) {
+  if (!HasFixedWeights(conv)) settings.encoding = Encoding::kFloat32;
+  return settings;
 }
 
 class Conv final : public Operation {
@@ -26,8 +23,8 @@ class Conv final : public Operation {
         weights_(chain_.Operand(1)),
         fixed_weights_(HasFixedWeights(chain_.head)),
         filters_(FiltersOf(chain_.head)),
-        packs_per_shape_(fixed_weights_ && MaySuitWinograd(chain_.head)),
-        algorithm_(ChooseAlgorithm(chain_.head, settings)),
+        method_(MethodOf(node, chain_.head)),
+        algorithm_(ChooseAlgorithm(method_, ShapeOf(chain_.head), SettingsForConv(chain_.head, settings))),
         layout_(algorithm_->layout()),
         packing_size_(fixed_weights_ ? 0 : RoundUp(layout_.size + filters_.outputs, kCacheLineFloats)),
         scratch_size_(packing_size_ + algorithm_->scratch_size()),
@@ -38,7 +35,7 @@ class Conv final : public Operation {
     epilogue_.Plan(param, scratch_size_, algorithm_->may_overwrite_addend());
     ReportEncoding(param, algorithm_->encoding());
     if (!fixed_weights_) return;
-    if (packs_per_shape_) RequestWeights(chain_, layout_, param);
+    if (PacksPerShape(method_)) RequestWeights(chain_, layout_, param);
     if (algorithm_->reads_original_weights()) RequestGains(chain_, param);
     for (size_t i = 1; i < chain_.node.input_count(); ++i) {
       const Value input = chain_.node.Input(i);
@@ -80,7 +77,7 @@ class Conv final : public Operation {
   size_t weights_;
   bool fixed_weights_;
   FilterShape filters_;
-  bool packs_per_shape_;
+  ConvMethod method_;
   std::unique_ptr<ConvAlgorithm> algorithm_;
   WeightLayout layout_;
   size_t packing_size_;
@@ -124,11 +121,18 @@ Status CheckConv(Node node) {
 void CompileConv(Node node, const Settings& settings, const Writer& writer) {
   // The convolutions of a group may share their weights.
   std::vector<size_t> packed;
-  for (const Chain& chain : ChainsOfConvolutions(node)) {
+  const std::vector<Chain> chains = ChainsOfConvolutions(node);
+  for (const Chain& chain : chains) {
     if (!HasFixedWeights(chain.head)) continue;
     RequestBias(chain, writer);
-    if (MaySuitWinograd(chain.head)) continue;
-    RequestWeights(chain, FixedLayout(chain.head, settings.encoding), writer);
+    // The stages of a pipeline must be banded algorithms.
+    const ConvMethod method = chains.size() > 1 ? ConvMethod::kPlain : ChooseMethod(chain.head, settings);
+    if (chains.size() == 1) RecordMethod(method, writer);
+    if (PacksPerShape(method)) continue;
+    RequestWeights(chain,
+                   method == ConvMethod::kNarrowGroups ? NarrowGroupsLayout(FiltersOf(chain.head))
+                                                       : FixedLayout(chain.head, settings.encoding),
+                   writer);
     packed.push_back(chain.Operand(1));
   }
   for (const size_t input : packed) writer.ReleaseInput(input);

@@ -6,6 +6,8 @@
 
 #include "simd/col2im-inl.h"
 #include "simd/gates-inl.h"
+#include "simd/narrow_groups-inl.h"
+#include "simd/winograd_1d-inl.h"
 
 #if HWY_ONCE
 namespace mortise::aicore {
@@ -14,9 +16,23 @@ HWY_EXPORT(AddScaledRows);
 HWY_EXPORT(GruGates);
 HWY_EXPORT(GruResetGate);
 HWY_EXPORT(LstmGates);
+HWY_EXPORT(NarrowGroupsLine);
+HWY_EXPORT(StrandInputs);
+HWY_EXPORT(StrandOutputs);
 
 void AccumulateRows(const StridedMatrix& from, const float* factors, float* to, size_t to_stride) {
   HWY_DYNAMIC_DISPATCH(AddScaledRows)(from, factors, to, to_stride);
+}
+
+void ConvolveNarrowGroups(const Window& window, const NarrowGroups& conv, size_t line, Range pixels, float* y) {
+  HWY_DYNAMIC_DISPATCH(NarrowGroupsLine)(window, conv, line, pixels, y);
+}
+
+void TransformStrandInputs(size_t points, const float* const* pixels, size_t channels, float* to, size_t point_stride) {
+  HWY_DYNAMIC_DISPATCH(StrandInputs)(points, pixels, channels, to, point_stride);
+}
+bool TransformStrandProducts(size_t points, const float* products, size_t point_stride, const StrandTile& tile) {
+  return HWY_DYNAMIC_DISPATCH(StrandOutputs)(points, products, point_stride, tile);
 }
 
 void AdvanceLstm(const float* gates, float* cell, float* hidden, size_t units) {
