@@ -1,4 +1,6 @@
-"""Convolutions along one axis, and those with narrow groups."""
+"""Convolutions along one axis, those with narrow groups, and dilated or long depthwise ones."""
+
+import itertools
 
 import numpy as np
 
@@ -20,12 +22,23 @@ def test_narrow_groups(cases):
     cases.check_against_other_stores()
 
 
+def test_dilated_and_long_depthwise(cases):
+    for taps, dilation, width in itertools.product((3, 5, 7, 8, 13, 31), (1, 2, 5), (3, 37)):
+        reach = (taps - 1) * dilation
+        for pads in ([1, reach // 2, 1, reach - reach // 2], [0, reach + dilation, 1, 2 * reach]):
+            y = conv(cases, [1, 19, 3, width], [19, 1, 2, taps], group=19, dilations=[2, dilation], pads=pads)
+            cases.outputs.append(y)
+    cases.check_against_other_stores()
+
+
 def test_overlapped_rows(cases):
     for x, weights, attributes in [
         ([2, 20, 700], [24, 5, 32], {"group": 4, "pads": [16, 15]}),
         ([1, 96, 150], [40, 48, 30], {"group": 2, "pads": [15, 15]}),
         ([2, 17, 900], [70, 17, 3], {"strides": [2]}),
         ([1, 1, 999], [33, 1, 10], {"strides": [5], "pads": [7, 30]}),
+        ([2, 33, 583], [1, 33, 7], {"pads": [3, 3]}),
+        ([1, 1, 200], [1, 1, 3], {"strides": [2]}),
         ([2, 9, 583], [1, 9, 7], {"dilations": [6], "pads": [18, 18]}),
     ]:
         cases.outputs.append(conv(cases, x, weights, **attributes))

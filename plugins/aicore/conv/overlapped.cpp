@@ -20,8 +20,8 @@ class OverlappedConv final : public ConvAlgorithm {
   }
 
   WeightLayout layout() const override { return Im2colLayout(filters_, Encoding::kFloat32); }
-  size_t scratch_size() const override { return copy_size_ * team_.size(); }
-  bool may_overwrite_addend() const override { return true; }
+  size_t scratch_size() const override { return share_size() * team_.size(); }
+  bool may_overwrite_addend() const override { return !is_one_filter(); }
 
   // A group at a time, so that its weights stay in cache.
   void Run(ThreadPool pool, const ConvOperands& operands) const override {
@@ -32,11 +32,13 @@ class OverlappedConv final : public ConvAlgorithm {
       const StrandBlock block = strands_.Block(item % blocks);
       if (block.count == 0) return;
       const Destination to = operands.to.Skip(strands_.OutputPixel(block, 0) * filters_.outputs + group * columns);
+      float* const scratch = operands.scratch + member * share_size();
+      const float* const patches = SideBySide(operands.x + group * filters_.group_inputs, block, scratch);
+      if (is_one_filter()) return ApplyOneFilter(operands, patches, block.count, scratch + copy_size_, to);
       gemm_team_.RunGemm(pool, {.rows = static_cast<size_t>(block.count),
                                 .columns = columns,
                                 .depth = filters_.filter_size(),
-                                .a = SideBySide(operands.x + group * filters_.group_inputs, block,
-                                                operands.scratch + member * copy_size_),
+                                .a = patches,
                                 .a_stride = axis_.stride * filters_.group_inputs,
                                 .packed_b = operands.packed + group * PackedSize(filters_.filter_size(), columns),
                                 .c = to.y,
@@ -50,7 +52,21 @@ class OverlappedConv final : public ConvAlgorithm {
  private:
   static constexpr size_t kBlockPixels = 16 * kTileRows;
 
+  bool is_one_filter() const { return filters_.outputs == 1 && axis_.dilation == 1; }
+  size_t share_size() const {
+    return copy_size_ + (is_one_filter() ? RoundUp(filters_.filter_size(), kCacheLineFloats) : 0);
+  }
   size_t InputsOf(size_t outputs) const { return (outputs - 1) * axis_.stride + axis_.kernel; }
+
+  // As in the last layer of a vocoder. A GEMM would use one lane of each vector, whereas dot products use all.
+  void ApplyOneFilter(const ConvOperands& operands, const float* patches, size_t count, float* filter,
+                      const Destination& to) const {
+    const size_t depth = filters_.filter_size();
+    CopyMatrix({operands.packed, 1, depth, 0, VectorWidth()}, filter, depth);
+    RunGemv(filter, {patches, depth, count, 1, axis_.stride * filters_.group_inputs}, to.y);
+    Combine(Arithmetic::kAdd, {to.y}, {operands.bias, true}, {}, to.y, count);
+    to.Finish(0, count);
+  }
 
   // One group's channels of the pixels that the block reads.
   const float* SideBySide(const float* x, const StrandBlock& block, float* copy) const {

@@ -11,7 +11,6 @@
 #include "conv/algorithm.hpp"
 #include "conv/direct.hpp"
 #include "conv/strands.hpp"
-#include "simd/winograd.hpp"
 
 namespace mortise::aicore {
 namespace {
@@ -119,8 +118,8 @@ class Winograd1d final : public ConvAlgorithm {
       for (size_t i = begin; i < end; ++i) {
         const int64_t pixel = strands_.InputPixel(block, i);
         pixels[i] = pixel >= 0 ? operands.x + pixel * inputs : padding_.data();
-        peaks[i] = PeakOfPixels(&pixels[i], 1, operands.gains, inputs);
       }
+      FindPeaks(&pixels[begin], end - begin, operands.gains, inputs, &peaks[begin]);
     });
     step_team_.ForEach(pool, tiles + pieces_.count - 1, [&](size_t i, size_t /*member*/) {
       TransformStrandInputs(points, &pixels[i * kStrandTile], inputs, patches + i * inputs, input_stride_);
@@ -146,7 +145,13 @@ class Winograd1d final : public ConvAlgorithm {
 
   // Each window needs two large pixels, since the weight of one may be zero.
   bool HasTooMuchContrast(std::span<const float> peaks, size_t outputs) const {
-    const auto [least, most] = std::ranges::minmax(peaks);
+    // Unlike std::minmax, this has no branches to mispredict.
+    float least = kInfinity;
+    float most = 0;
+    for (const float peak : peaks) {
+      least = std::min(least, peak);
+      most = std::max(most, peak);
+    }
     const auto is_large = [allowed = most / kMostContrast](float peak) { return peak >= allowed; };
     if (is_large(least)) return false;
     for (size_t output = 0; output < outputs; ++output) {

@@ -19,6 +19,7 @@ HWY_EXPORT(LstmGates);
 HWY_EXPORT(NarrowGroupsLine);
 HWY_EXPORT(StrandInputs);
 HWY_EXPORT(StrandOutputs);
+HWY_EXPORT(StrandPeaks);
 
 void AccumulateRows(const StridedMatrix& from, const float* factors, float* to, size_t to_stride) {
   HWY_DYNAMIC_DISPATCH(AddScaledRows)(from, factors, to, to_stride);
@@ -28,6 +29,9 @@ void ConvolveNarrowGroups(const Window& window, const NarrowGroups& conv, size_t
   HWY_DYNAMIC_DISPATCH(NarrowGroupsLine)(window, conv, line, pixels, y);
 }
 
+void FindPeaks(const float* const* pixels, size_t count, const float* gains, size_t channels, float* peaks) {
+  HWY_DYNAMIC_DISPATCH(StrandPeaks)(pixels, count, gains, channels, peaks);
+}
 void TransformStrandInputs(size_t points, const float* const* pixels, size_t channels, float* to, size_t point_stride) {
   HWY_DYNAMIC_DISPATCH(StrandInputs)(points, pixels, channels, to, point_stride);
 }

@@ -106,8 +106,11 @@ inline void ConvolveLine(const Window& window, const Slide& slide, const Line& l
   if (kernel == nullptr) return ReduceLine<Kind::kWeightedSum>(window, slide, line);
   const DepthwiseRows rows{line.x, window.height.dilation * window.width.input * slide.channels,
                            static_cast<size_t>(line.rows), line.weights, line.y};
-  for (int64_t first = 0; first < window.width.output; first += kDepthwisePixels) {
-    kernel(window.width, slide, rows, first);
+  const WindowAxis& width = window.width;
+  for (int64_t span = 0; span < width.output; span += kDepthwisePixels * width.dilation) {
+    for (int64_t first = span; first < std::min(span + width.dilation, width.output); ++first) {
+      kernel(width, slide, rows, first);
+    }
   }
 }
 

@@ -1,11 +1,26 @@
 // The kernels of winograd_1d.hpp. layers.cpp includes this once for each instruction set.
-#include <array>
+#include <algorithm>
 
 #include "simd/common-inl.h"
 #include "simd/winograd_1d.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mortise::aicore::HWY_NAMESPACE {
+
+// The pixels of a strand may lie too far apart for the processor to see a stream in them.
+constexpr size_t kPrefetchedPixels = 16;
+
+inline void StrandPeaks(const float* const* pixels, size_t count, const float* gains, size_t channels, float* peaks) {
+  for (size_t i = 0; i < count; ++i) {
+    const float* const ahead = pixels[std::min(i + kPrefetchedPixels, count - 1)];
+    Vector peak = Splat(0);
+    for (size_t at = 0; at < channels; at += kLanes) {
+      __builtin_prefetch(ahead + at, 0, 2);
+      peak = hn::Max(peak, hn::Mul(hn::Abs(Read(pixels[i] + at, channels - at)), Read(gains + at, channels - at)));
+    }
+    peaks[i] = hn::ReduceMax(kFloats, peak);
+  }
+}
 
 template <size_t kPoints>
 struct StrandMatrices {
@@ -56,6 +71,9 @@ bool StrandOutputsOf(const float* from, size_t point_stride, const StrandTile ti
     MORTISE_UNROLLED for (size_t pixel = 0; pixel < kStrandTile; ++pixel) {
       if (pixel >= tile.pixels) break;
       const size_t offset = pixel * tile.pixel_stride + at;
+      const size_t ahead = offset + kPrefetchedPixels * tile.pixel_stride;
+      __builtin_prefetch(tile.y + ahead, 1, 2);
+      if (tile.addend != nullptr) __builtin_prefetch(tile.addend + ahead, 0, 2);
       Vector sum = StrandSum(Splat(0), kMatrices.outputs[pixel], products);
       poison = hn::MulAdd(sum, Splat(0), poison);
       sum = hn::Add(sum, bias);

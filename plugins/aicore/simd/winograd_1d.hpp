@@ -31,6 +31,9 @@ constexpr double PowerAtPoint(size_t points, size_t point, size_t degree, size_t
   return power;
 }
 
+// For each of `count` pixels, the largest magnitude among its channels, each times its gain. NaN may be missed.
+void FindPeaks(const float* const* pixels, size_t count, const float* gains, size_t channels, float* peaks);
+
 // `pixels` points to the channels of `points` inputs. The results go to rows that are `point_stride` apart.
 void TransformStrandInputs(size_t points, const float* const* pixels, size_t channels, float* to, size_t point_stride);
 
