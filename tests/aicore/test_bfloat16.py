@@ -1,6 +1,7 @@
 """Products round their operands to bfloat16 when that is allowed, and do all else in float32."""
 
 import itertools
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -13,10 +14,15 @@ from .test_gemm import MATMULS, attention
 LOWERED = ("--precision", "bf16")
 
 
+def lowers(instruction_set):
+    """Only AMD's processors multiply bfloat16 vectors faster than float32 ones."""
+    return "bfloat16" in instruction_set and "AuthenticAMD" in Path("/proc/cpuinfo").read_text()
+
+
 @pytest.fixture
 def needs_bfloat16(instruction_set):
-    if "bfloat16" not in instruction_set:
-        pytest.skip("this instruction set has no bfloat16")
+    if not lowers(instruction_set):
+        pytest.skip("this processor has no bfloat16 that is faster than float32")
 
 
 def rounded(x):
@@ -55,7 +61,7 @@ def test_attention_is_as_close_as_its_operands_allow(cases):
 
 def test_nothing_is_rounded_unless_asked_and_available(cases, instruction_set):
     cases.output("MatMul", cases.input([9, 40]), cases.constant([40, 30]))
-    for precision in ("fp32", "fp16") if "bfloat16" in instruction_set else ("fp32", "fp16", "bf16"):
+    for precision in ("fp32", "fp16") if lowers(instruction_set) else ("fp32", "fp16", "bf16"):
         cases.check("--precision", precision)
 
 

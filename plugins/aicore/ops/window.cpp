@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "int8/pool.hpp"
 #include "layout.hpp"
 #include "ops/ops.hpp"
 #include "team.hpp"
@@ -51,6 +52,17 @@ Status CheckList(Node node, const char* name, size_t length, int64_t least) {
 
 Status CheckPool(Node node) { return CheckWindow(node, static_cast<int>(node.IntsAttr("kernel_shape").size())); }
 
+Status CheckMaxPool(Node node) {
+  if (Status status = CheckTypes(node, {DataType::kFloat32, DataType::kUint8, DataType::kInt8}); !status.ok()) {
+    return status;
+  }
+  return CheckPool(node);
+}
+
+std::unique_ptr<Operation> MakeMaxPool(Node node, const Settings& settings) {
+  return node.Input(0).type() == DataType::kFloat32 ? Make<Pool>(node, settings) : MakeBytePool(node, settings);
+}
+
 const Registration kPoolRows([](Table& table) {
   table.Add(
       {.type = "AveragePool",
@@ -61,9 +73,10 @@ const Registration kPoolRows([](Table& table) {
   // storage_order concerns only the indices, which are refused for their type.
   table.Add({.type = "MaxPool",
              .since = 1,
-             .make = Make<Pool>,
+             .make = MakeMaxPool,
              .attributes = {"auto_pad", "ceil_mode", "dilations", "kernel_shape", "pads", "storage_order", "strides"},
-             .check = CheckPool});
+             .check = CheckMaxPool,
+             .checks_types = true});
 });
 
 }  // namespace

@@ -13,7 +13,7 @@
 // For loops over arrays of vectors, which stay in registers only if every index is a constant.
 #define MORTISE_UNROLLED _Pragma("GCC unroll 16")
 
-// AVX-512's bfloat16 and VNNI instructions are written as assembly, and used where IsAvailable says so. If they were
+// AVX-512's bfloat16 and VNNI instructions are written as assembly, and used where HasExtension says so. If they were
 // Highway targets, each combination of the two would compile every kernel again.
 #undef MORTISE_AVX512
 #define MORTISE_AVX512 (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3)

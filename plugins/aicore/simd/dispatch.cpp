@@ -35,6 +35,7 @@ HWY_EXPORT(CopyStrided);
 HWY_EXPORT(DequantizeRow);
 HWY_EXPORT(FiltersToPoints);
 HWY_EXPORT(Gemv);
+HWY_EXPORT(HasPayingKernel);
 HWY_EXPORT(NarrowRow);
 HWY_EXPORT(PackPanels);
 HWY_EXPORT(PatchToPoints);
@@ -64,21 +65,29 @@ bool LimitInstructionSet(std::string_view name) {
   return true;
 }
 
-bool IsAvailable(Encoding encoding) {
-  if (encoding == Encoding::kFloat32 || encoding == Encoding::kInt16) return true;
+bool HasExtension(Extension extension) {
+  if (extension == Extension::kNone) return true;
 #if HWY_ARCH_X86
-  if (encoding == Encoding::kInt7) return HWY_DYNAMIC_DISPATCH(ThisTarget)().id <= HWY_AVX2;
   if (may_use_extensions && HWY_DYNAMIC_DISPATCH(ThisTarget)().id <= HWY_AVX3) {
-    return encoding == Encoding::kInt8 ? __builtin_cpu_supports("avx512vnni") : __builtin_cpu_supports("avx512bf16");
+    return extension == Extension::kVnni ? __builtin_cpu_supports("avx512vnni") : __builtin_cpu_supports("avx512bf16");
   }
 #endif
   return false;
 }
 
+bool IsMadeBy(Vendor vendor) {
+#if HWY_ARCH_X86
+  if (vendor == Vendor::kAmd) return __builtin_cpu_is("amd");
+#endif
+  return vendor == Vendor::kAny;
+}
+
+bool IsAvailable(Encoding encoding) { return HWY_DYNAMIC_DISPATCH(HasPayingKernel)(encoding); }
+
 std::string DescribeInstructionSet() {
   return std::string(hwy::TargetName(HWY_DYNAMIC_DISPATCH(ThisTarget)().id)) +
-         (IsAvailable(Encoding::kInt8) ? " with VNNI" : "") +
-         (IsAvailable(Encoding::kBFloat16) ? " with bfloat16" : "");
+         (HasExtension(Extension::kVnni) ? " with VNNI" : "") +
+         (HasExtension(Extension::kBFloat16) ? " with bfloat16" : "");
 }
 
 void Activate(const Activation& activation, const float* x, float* y, size_t count) {

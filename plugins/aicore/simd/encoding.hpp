@@ -32,7 +32,8 @@ constexpr size_t TermsPerWord(Encoding encoding) {
 
 constexpr size_t CountWords(Encoding encoding, size_t terms) { return DivideUp(terms, TermsPerWord(encoding)); }
 
-// Whether this CPU has the instructions for a GEMM in this encoding.
+// Whether to pack new weights in this encoding: the microkernel table has a row for it that this processor can run, and
+// on which it is no slower than float32.
 bool IsAvailable(Encoding encoding);
 
 }  // namespace mortise::aicore

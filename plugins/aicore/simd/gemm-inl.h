@@ -12,15 +12,15 @@ namespace mortise::aicore::HWY_NAMESPACE {
 // A block of `a` stays in the second-level cache while the panels stream past it.
 constexpr size_t kBlockDepth = 1024;
 constexpr size_t kBlockFloats = 64 << 10;
-constexpr size_t kBlockRows = 32 * kTileRows;
+constexpr size_t kBlockTiles = 32;
 
 // Adds to every element of c the part of its sum from depth `begin` up to `end`, counted in words.
-inline void GemmBlock(const GemmArgs& p, size_t begin, size_t end) {
+inline void GemmBlock(const GemmKernel& kernel, const GemmArgs& p, size_t begin, size_t end) {
   const bool is_first = begin == 0;
   const bool is_last = end == p.depth;
   const bool is_integer = IsInteger(p.encoding);
   // Tiles of nearly equal height, since a low one has too few sums to hide the latency of a multiply-add.
-  const size_t tiles = DivideUp(p.rows, kTileRows);
+  const size_t tiles = DivideUp(p.rows, kernel.tile_rows);
   const size_t height = p.rows / tiles;
   const size_t taller_tiles = p.rows % tiles;
   const size_t prefetch_step = std::min(DivideUp(kPanelWidth, tiles), kCacheLineFloats) * sizeof(float);
@@ -51,8 +51,8 @@ inline void GemmBlock(const GemmArgs& p, size_t begin, size_t end) {
                 .high = is_last ? p.activation.high() : kInfinity,
                 .prefetch = reinterpret_cast<const char*>(next != nullptr ? next : panel),
                 .prefetch_step = next != nullptr ? prefetch_step : 0};
-    if (taller_tiles > 0) MicrokernelFor(p.encoding, height + 1, vectors)(strip, taller_tiles);
-    MicrokernelFor(p.encoding, height, vectors)(strip, tiles - taller_tiles);
+    if (taller_tiles > 0) kernel.find(height + 1, vectors)(strip, taller_tiles);
+    kernel.find(height, vectors)(strip, tiles - taller_tiles);
     for (size_t at = 0; is_last && is_integer && at < width; at += kPanelWidth) {
       FinishIntegers(p, column + at, std::min(kPanelWidth, width - at));
     }
@@ -62,14 +62,16 @@ inline void GemmBlock(const GemmArgs& p, size_t begin, size_t end) {
 
 inline void BlockedGemm(const GemmArgs& p) {
   if (p.rows == 0) return;
+  const GemmKernel& kernel = *FindGemmKernel(p.encoding);
   const size_t depth = EvenShare(std::max<size_t>(p.depth, 1), kBlockDepth, kCacheLineFloats);
-  const size_t rows = EvenShare(p.rows, std::min(kBlockRows, kBlockFloats / depth), kTileRows);
+  const size_t rows =
+      EvenShare(p.rows, std::min(kBlockTiles * kernel.tile_rows, kBlockFloats / depth), kernel.tile_rows);
   for (size_t row = 0; row < p.rows; row += rows) {
     GemmArgs block = p.Block(row, std::min(rows, p.rows - row), 0, p.columns);
     if (row + rows < p.rows) block.next_packed_b = p.packed_b;
     size_t begin = 0;
     do {
-      GemmBlock(block, begin, std::min(begin + depth, p.depth));
+      GemmBlock(kernel, block, begin, std::min(begin + depth, p.depth));
     } while ((begin += depth) < p.depth);
   }
 }

@@ -11,7 +11,7 @@
 
 namespace mortise::aicore {
 
-// The rows that one pass over a panel computes.
+// The rows that one pass of the float32 microkernel over a panel computes. Callers cut their work in multiples of it.
 inline constexpr size_t kTileRows = 6;
 
 // With one or two rows, a GEMM is limited by memory bandwidth. That is highest when several panels are read side by

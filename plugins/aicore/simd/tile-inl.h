@@ -1,10 +1,12 @@
-// The microkernels: the innermost loops of a GEMM. dispatch.cpp includes this once for each instruction set.
+// The microkernels, which are the innermost loops of a GEMM, and their table. dispatch.cpp includes this once for each
+// instruction set.
 #include <algorithm>
 #include <array>
 #include <utility>
 
 #include "arithmetic.hpp"
 #include "simd/common-inl.h"
+#include "simd/dot-inl.h"
 #include "simd/gemm.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -28,27 +30,6 @@ struct Strip {
   const char* prefetch;
   size_t prefetch_step;
 };
-
-// Adds the products of the terms in each word.
-template <Encoding kEncoding>
-HWY_INLINE Vector AddProducts(Vector a, Vector b, Vector sum) {
-  if constexpr (kEncoding == Encoding::kFloat32) return hn::MulAdd(a, b, sum);
-  [[maybe_unused]] const hn::Repartition<int16_t, Floats> halves;
-  [[maybe_unused]] const auto add_pairs = [&](auto x, auto y) {
-    return hn::BitCast(kFloats, hn::Add(hn::BitCast(kIntegers, sum), hn::WidenMulPairwiseAdd(kIntegers, x, y)));
-  };
-  if constexpr (kEncoding == Encoding::kInt16) return add_pairs(hn::BitCast(halves, a), hn::BitCast(halves, b));
-  if constexpr (kEncoding == Encoding::kInt7) {
-    const auto left = hn::BitCast(hn::Repartition<uint8_t, Floats>(), a);
-    const auto right = hn::BitCast(hn::Repartition<int8_t, Floats>(), b);
-    return add_pairs(hn::SatWidenMulPairwiseAdd(halves, left, right), hn::Set(halves, 1));
-  }
-#if MORTISE_AVX512
-  if constexpr (kEncoding == Encoding::kBFloat16) asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
-  if constexpr (kEncoding == Encoding::kInt8) asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
-#endif
-  return sum;
-}
 
 template <Encoding kEncoding>
 HWY_INLINE Vector AddSums(Vector a, Vector b) {
@@ -122,26 +103,58 @@ void GemmMicrokernel(Strip& strip, size_t count) {
 
 using Microkernel = void (*)(Strip& strip, size_t count);
 
-template <Encoding kEncoding, size_t... kIndex>
-Microkernel FindMicrokernel(size_t rows, size_t vectors, std::index_sequence<kIndex...> /*indices*/) {
-  static constexpr std::array kKernels{
-      &GemmMicrokernel<kEncoding, kIndex / kPanelVectors + 1, kIndex % kPanelVectors + 1>...};
+// A row of the microkernel table.
+struct GemmKernel {
+  Encoding encoding;
+  Extension extension;
+  // On any other vendor's processor it loses to float32, and runs only weights that were saved in its encoding.
+  Vendor pays_on;
+  size_t tile_rows;
+  // For a tile of up to tile_rows rows. It is at most one panel wide, or exactly PanelsAtOnce(rows) panels.
+  Microkernel (*find)(size_t rows, size_t vectors);
+};
+
+template <Encoding kEncoding, size_t kRows>
+Microkernel FindMicrokernel(size_t rows, size_t vectors) {
+  static constexpr auto kKernels = []<size_t... kIndex>(std::index_sequence<kIndex...>) {
+    return std::array{&GemmMicrokernel<kEncoding, kIndex / kPanelVectors + 1, kIndex % kPanelVectors + 1>...};
+  }(std::make_index_sequence<kRows * kPanelVectors>());
   if (vectors <= kPanelVectors) return kKernels[(rows - 1) * kPanelVectors + vectors - 1];
   return rows == 1 ? &GemmMicrokernel<kEncoding, 1, PanelsAtOnce(1) * kPanelVectors>
                    : &GemmMicrokernel<kEncoding, 2, PanelsAtOnce(2) * kPanelVectors>;
 }
 
-inline Microkernel MicrokernelFor(Encoding encoding, size_t rows, size_t vectors) {
-  constexpr auto kAll = std::make_index_sequence<kTileRows * kPanelVectors>();
+template <Encoding kEncoding, size_t kRows = kTileRows>
+constexpr GemmKernel VectorGemmKernel(Extension extension = Extension::kNone, Vendor pays_on = Vendor::kAny) {
+  return {kEncoding, extension, pays_on, kRows, FindMicrokernel<kEncoding, kRows>};
+}
+
+// The first row of an encoding that the processor can run is used.
+inline constexpr std::array kGemmKernels{
+    VectorGemmKernel<Encoding::kFloat32>(),
 #if MORTISE_AVX512
-  if (encoding == Encoding::kBFloat16) return FindMicrokernel<Encoding::kBFloat16>(rows, vectors, kAll);
-  if (encoding == Encoding::kInt8) return FindMicrokernel<Encoding::kInt8>(rows, vectors, kAll);
+    // vdpbf16ps has twice the rate of float32's multiply-add on AMD's processors, and half of it on Intel's.
+    VectorGemmKernel<Encoding::kBFloat16>(Extension::kBFloat16, Vendor::kAmd),
+    VectorGemmKernel<Encoding::kInt8>(Extension::kVnni),
 #endif
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-  if (encoding == Encoding::kInt7) return FindMicrokernel<Encoding::kInt7>(rows, vectors, kAll);
+    // Its three instructions need two more registers than a tile of six rows leaves.
+    VectorGemmKernel<Encoding::kInt7, 5>(),
 #endif
-  if (encoding == Encoding::kInt16) return FindMicrokernel<Encoding::kInt16>(rows, vectors, kAll);
-  return FindMicrokernel<Encoding::kFloat32>(rows, vectors, kAll);
+    VectorGemmKernel<Encoding::kInt16>(),
+};
+
+// Null if the processor can run none.
+inline const GemmKernel* FindGemmKernel(Encoding encoding) {
+  for (const GemmKernel& row : kGemmKernels) {
+    if (row.encoding == encoding && HasExtension(row.extension)) return &row;
+  }
+  return nullptr;
+}
+
+inline bool HasPayingKernel(Encoding encoding) {
+  const GemmKernel* const kernel = FindGemmKernel(encoding);
+  return kernel != nullptr && IsMadeBy(kernel->pays_on);
 }
 
 }  // namespace mortise::aicore::HWY_NAMESPACE
