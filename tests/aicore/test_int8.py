@@ -122,6 +122,21 @@ def test_a_convolution_takes_in_clips_and_a_residual(cases):
     cases.check_bytes()
 
 
+def test_an_integer_convolution_takes_in_its_rescaling(cases):
+    for (x, w, attributes), dtype in zip(CONVOLUTIONS, itertools.cycle(TYPES)):
+        weights, scales, _ = cases.filters(w)
+        per_filter = [w[0]] + [1] * (len(x) - 2)
+        scales = cases.constant(cases.weights[scales].reshape(per_filter) / 20)
+        for quantizes in (False, True):
+            sums = cases.op("ConvInteger", cases.input(cases.integers(dtype, x)), weights, **attributes)
+            y = cases.op("Add", cases.constant(per_filter), cases.op("Mul", cases.op("Cast", sums, to=1), scales))
+            if quantizes:
+                y = cases.op("QuantizeLinear", cases.op("Relu", y), *cases.parameters(dtype, 0.07))
+            cases.outputs.append(y)
+    assert len(cases.groups()["FusedQLinear"]) == len(cases.lines)
+    cases.check_bytes(steps=1)
+
+
 def test_matrix_products(cases):
     sizes = [([1, 600], 130), ([2, 9, 33], 17), ([300, 64], 70), ([5], 3)]
     for (shape, columns), dtype, kind in itertools.product(sizes, TYPES, ("symmetric", "asymmetric")):

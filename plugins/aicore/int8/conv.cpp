@@ -3,32 +3,12 @@
 
 #include "int8/algorithm.hpp"
 #include "int8/operands.hpp"
+#include "int8/tail.hpp"
 #include "layout.hpp"
 #include "ops/window.hpp"
 
 namespace mortise::aicore {
 namespace {
-
-Value ResidualOf(Node add, const Match& match) { return add.Input(match.Makes(add.Input(0)) ? 3 : 0); }
-
-// Sizes that are open in both are taken to be equal, and the task is refused if they turn out not to be.
-bool AddsLikeShapes(Node add, const Match& /*match*/) {
-  return add.Input(0).rank() >= 0 && add.Input(0).rank() == add.Input(3).rank() &&
-         add.Input(0).dims() == add.Input(3).dims();
-}
-
-const Pattern& Int8ChainPattern() {
-  static const Pattern pattern = [] {
-    const Pattern head = Pattern({"QLinearConv", "ConvInteger", "QLinearMatMul"}).Or(Pattern("QGemm", kOrtDomain));
-    const Pattern cast = Pattern("Cast").As("cast").If([](Node node, const Match& /*match*/) {
-      return node.Input(0).type() == DataType::kInt32 && node.Output(0).type() == DataType::kFloat32;
-    });
-    const Pattern add = Pattern("QLinearAdd", kOrtDomain).AtAnyInput().As("add").OnlyWhen(AddsLikeShapes);
-    const Pattern byte_tail = OptionalByteClip("clip").Then(Optional(add.Then(OptionalByteClip("last clip"))));
-    return head.As("head").Then(cast.Or(byte_tail));
-  }();
-  return pattern;
-}
 
 // Their position, or kNoInput if the group also reads them as something else.
 size_t PositionOfPackedWeights(const Match& match) {
@@ -112,8 +92,8 @@ class Int8Chain final : public Operation {
         weights_(PositionOfPackedWeights(match)),
         flip_(SignFlip(node.Input(x_).type() == DataType::kInt8)) {
     const Node head = match["head"];
-    if (HoldsBytes(head.Output(0))) {
-      output_ = ByteOutputOf(head, Int8Ports(head).y_scale, match["clip"]);
+    if (HoldsBytes(node.Output(0))) {
+      output_ = ByteOutputOfChain(match);
     } else {
       const bool is_float = node.Output(0).type() == DataType::kFloat32;
       result_ = is_float ? Requantization::Result::kFloat32 : Requantization::Result::kInt32;
@@ -128,13 +108,14 @@ class Int8Chain final : public Operation {
   }
 
   void ReadAddition(Node add, const Match& match) {
-    if (!AddsLikeShapes(add, match)) {
+    if (add.Input(0).dims() != add.Input(3).dims()) {
       ThrowIfFailed(
           Refuse("it adds shapes ", add.Input(0).dims(), " and ", add.Input(3).dims(), "; wanted them equal"));
     }
-    residual_ = match.PositionOf(ResidualOf(add, match));
+    const bool comes_first = match.Makes(add.Input(0));
+    residual_ = match.PositionOf("add", comes_first ? 3 : 0);
     addition_ = ByteArithmeticOf(add, match["last clip"]);
-    if (!match.Makes(add.Input(0))) std::swap(addition_.a, addition_.b);
+    if (!comes_first) std::swap(addition_.a, addition_.b);
   }
 
   Int8FilterShape shape_;
@@ -186,7 +167,7 @@ Status CheckInt8Product(Node node) {
 
 void CompileInt8Chain(Node node, const Settings& /*settings*/, const Writer& writer) {
   const Match match = Int8ChainPattern().Read(node);
-  PackInt8Filters(match["head"], writer);
+  PackInt8Filters(match["head"], RescalingOfChain(match), writer);
   if (const size_t weights = PositionOfPackedWeights(match); weights != kNoInput) writer.ReleaseInput(weights);
 }
 

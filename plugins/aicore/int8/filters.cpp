@@ -10,6 +10,9 @@
 namespace mortise::aicore {
 namespace {
 
+// The arrays of a Requantization are one derived constant.
+constexpr size_t kFilterArrays = 5;
+
 // The length of each array of a Requantization.
 size_t FilterArrayLength(const Int8FilterShape& shape) { return shape.total_filters() + kInt8Slack; }
 
@@ -54,7 +57,7 @@ class Int8Packer {
 
   const Int8Kernel& kernel() const { return *kernel_; }
   size_t panels_size() const { return (shape_.is_depthwise() ? 1 : shape_.groups) * group_size(); }
-  size_t arrays_size() const { return 4 * FilterArrayLength(shape_) * sizeof(int32_t); }
+  size_t arrays_size() const { return kFilterArrays * FilterArrayLength(shape_) * sizeof(int32_t); }
 
   void WritePanels(uint8_t* panels) const {
     std::fill_n(panels, panels_size(), 0);
@@ -74,15 +77,19 @@ class Int8Packer {
   }
 
   // In the order of Requantization's.
-  void WriteArrays(int32_t* arrays) const {
+  void WriteArrays(const Int8Rescaling& rescaling, int32_t* arrays) const {
     const size_t length = FilterArrayLength(shape_);
-    std::fill_n(arrays, 4 * length, 0);
+    std::fill_n(arrays, kFilterArrays * length, 0);
     auto* const factors = reinterpret_cast<float*>(arrays + 3 * length);
     for (size_t filter = 0; filter < summaries_.size(); ++filter) {
       arrays[filter] = BiasOfFilter(node_.Input(ports_.bias), filter);
       arrays[length + filter] = summaries_[filter].sum;
       arrays[2 * length + filter] = ShiftFor(*kernel_, summaries_[filter]);
-      factors[filter] = FactorOf(node_, ports_, filter);
+      const auto in_steps = [&](Value value) {
+        return value.data<float>()[ParameterIndex(value, filter)] / rescaling.y_scale;
+      };
+      factors[filter] = rescaling.scale ? in_steps(rescaling.scale) : FactorOf(node_, ports_, filter);
+      factors[length + filter] = rescaling.offset ? in_steps(rescaling.offset) : 0;
     }
   }
 
@@ -211,7 +218,8 @@ Int8Filters::Int8Filters(const Int8FilterShape& shape, const std::vector<Value>&
   kernel = &*found;
   const auto* const arrays = constants.at(1).data<int32_t>();
   const size_t length = FilterArrayLength(shape);
-  requantization = {arrays, arrays + length, arrays + 2 * length, reinterpret_cast<const float*>(arrays + 3 * length)};
+  const auto* const factors = reinterpret_cast<const float*>(arrays + 3 * length);
+  requantization = {arrays, arrays + length, arrays + 2 * length, factors, factors + length};
   is_shifted = std::ranges::any_of(std::span(requantization.shifts, length), [](int32_t shift) { return shift != 0; });
 }
 
@@ -231,19 +239,21 @@ Status CheckInt8Filters(Node node) {
   return CheckFilterParameters(node, ports, Int8FilterShape(node));
 }
 
-void PackInt8Filters(Node node, const Writer& writer) {
+void PackInt8Filters(Node node, const Int8Rescaling& rescaling, const Writer& writer) {
   const Int8Ports ports(node);
   const Int8FilterShape shape(node);
-  const auto id = [&](size_t input) { return node.Input(input) ? StrCat(" ", node.Input(input).id()) : " none"; };
+  const auto name = [](Value value) { return value ? StrCat(" ", value.id()) : " none"; };
+  const auto id = [&](size_t input) { return name(node.Input(input)); };
   const std::string key = StrCat(id(ports.weights), id(ports.weight_zero), shape.has_filters_in_rows ? " rows " : " ",
                                  shape.groups, " ", shape.run_taps);
   const std::string scales = StrCat(id(ports.x_scale), id(ports.weight_scale), id(ports.y_scale), id(ports.bias), " ",
-                                    std::bit_cast<uint32_t>(node.FloatAttr("alpha", 1)));
+                                    std::bit_cast<uint32_t>(node.FloatAttr("alpha", 1)), name(rescaling.scale),
+                                    name(rescaling.offset), " ", std::bit_cast<uint32_t>(rescaling.y_scale));
   const Int8Packer packer(node);
   writer.RequestConstant("int8 panels" + key, packer.panels_size(),
                          [&](void* memory) { packer.WritePanels(static_cast<uint8_t*>(memory)); });
   writer.RequestConstant("int8 arrays" + key + scales, packer.arrays_size(),
-                         [&](void* memory) { packer.WriteArrays(static_cast<int32_t*>(memory)); });
+                         [&](void* memory) { packer.WriteArrays(rescaling, static_cast<int32_t*>(memory)); });
   writer.RequestConstant("int8 encoding" + key, sizeof(Encoding),
                          [&](void* memory) { *static_cast<Encoding*>(memory) = packer.kernel().encoding; });
 }

@@ -58,7 +58,15 @@ struct Int8Filters {
   Requantization requantization{};  // Only its arrays are set.
 };
 
+// What a group makes of a ConvInteger's sums: (sum * scale + offset) / y_scale. Each constant is absent, one float32,
+// or one for each filter.
+struct Int8Rescaling {
+  Value scale;
+  Value offset;
+  float y_scale = 1;
+};
+
 Status CheckInt8Filters(Node node);
-void PackInt8Filters(Node node, const Writer& writer);
+void PackInt8Filters(Node node, const Int8Rescaling& rescaling, const Writer& writer);
 
 }  // namespace mortise::aicore

@@ -6,8 +6,6 @@
 namespace mortise::aicore {
 namespace {
 
-bool ConvertsByConstants(Node node, const Match& /*match*/) { return CheckQuantization(node, 1).ok(); }
-
 // A QLinear activation, perhaps times its own input as in SiLU, or any float activation between two conversions.
 const Pattern& ByteLookupPattern() {
   static const Pattern pattern = [] {

@@ -49,7 +49,10 @@ Pattern OptionalByteClip(const char* name) {
 
 Op::Matcher WithIntegerTails(Pattern pattern) {
   return [pattern = std::move(pattern)](const OfferedGraph& graph, Node first, const Pattern::Filter& accepts) {
-    return pattern(graph, first, [&](Node node) { return node.Is("Clip") || node.Is("Cast") || accepts(node); });
+    return pattern(graph, first, [&](Node node) {
+      const bool is_integer_tail = (node.Is("Clip") || node.Is("Cast")) && node.Input(0).type() != DataType::kFloat32;
+      return is_integer_tail || accepts(node);
+    });
   };
 }
 

@@ -21,6 +21,8 @@ ByteOutput ByteOutputOf(Node node, size_t scale, Node clip = {});
 // Of a QLinearAdd or a QLinearMul.
 ByteArithmetic ByteArithmeticOf(Node node, Node clip = {});
 
+// A condition on a QuantizeLinear or DequantizeLinear.
+inline bool ConvertsByConstants(Node node, const Match& /*match*/) { return CheckQuantization(node, 1).ok(); }
 // The host leaves a Clip of bytes where a Relu clamps more than quantising does, as it does if the zero point is 0.
 Pattern OptionalByteClip(const char* name);
 // A matcher that may also take Clip and Cast nodes which aicore refuses alone. The pattern must check those itself.

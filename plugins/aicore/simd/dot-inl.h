@@ -12,7 +12,14 @@ HWY_INLINE Vector AddProducts(Vector a, Vector b, Vector sum) {
   if constexpr (kEncoding == Encoding::kFloat32) return hn::MulAdd(a, b, sum);
   [[maybe_unused]] const hn::Repartition<int16_t, Floats> halves;
   [[maybe_unused]] const auto add_pairs = [&](auto x, auto y) {
-    return hn::BitCast(kFloats, hn::Add(hn::BitCast(kIntegers, sum), hn::WidenMulPairwiseAdd(kIntegers, x, y)));
+    const auto products = hn::WidenMulPairwiseAdd(kIntegers, x, y);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+    // In place and in order. Left to itself, the compiler multiplies far ahead, and spills sums to make room.
+    asm volatile("vpaddd %1, %0, %0" : "+v"(sum.raw) : "v"(products.raw));
+    return sum;
+#else
+    return hn::BitCast(kFloats, hn::Add(hn::BitCast(kIntegers, sum), products));
+#endif
   };
   if constexpr (kEncoding == Encoding::kInt16) return add_pairs(hn::BitCast(halves, a), hn::BitCast(halves, b));
   if constexpr (kEncoding == Encoding::kInt7) {

@@ -55,17 +55,29 @@ HWY_INLINE Vector InitialSums(const Requantization& q, size_t filter) {
   return hn::BitCast(kFloats, hn::Sub(hn::LoadU(kIntegers, q.biases + filter), excess));
 }
 
-HWY_INLINE Vector ScaleSums(Vector sums, Vector factors) {
-  return hn::Mul(hn::ConvertTo(kFloats, hn::BitCast(kIntegers, sums)), factors);
+HWY_INLINE Vector ScaleSums(Vector sums, Vector factors, Vector offsets) {
+  return hn::MulAdd(hn::ConvertTo(kFloats, hn::BitCast(kIntegers, sums)), factors, offsets);
 }
 
 // For results that are not bytes. They are rare, so every microkernel shares this one copy.
 HWY_NOINLINE inline void WriteWideResults(const Requantization& q, const float* sums, size_t count, uint8_t* y) {
   for (size_t at = 0; at < count; at += kLanes) {
     const Vector sum = Read(sums + at);
-    const Vector result = q.result == Requantization::Result::kInt32 ? sum : ScaleSums(sum, Read(q.factors + at));
+    const Vector result =
+        q.result == Requantization::Result::kInt32 ? sum : ScaleSums(sum, Read(q.factors + at), Read(q.offsets + at));
     Write(result, reinterpret_cast<float*>(y) + at, count - at);
   }
+}
+
+// Hides from the compiler where sums come from and go to. Otherwise it keeps a float and an integer copy of each
+// through the innermost loop, and they no longer fit the registers.
+template <size_t kRows, size_t kVectors>
+HWY_INLINE void Pin([[maybe_unused]] Vector (&sums)[kRows][kVectors]) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE2
+  MORTISE_UNROLLED for (size_t r = 0; r < kRows; ++r) {
+    MORTISE_UNROLLED for (size_t v = 0; v < kVectors; ++v) asm volatile("" : "+v"(sums[r][v].raw));
+  }
+#endif
 }
 
 // Where a strip has got to.
@@ -102,6 +114,7 @@ HWY_NOINLINE void Int8Microkernel(const Int8Strip& strip, Int8Progress& progress
         }
       }
     }
+    Pin(sums);
 
     const auto* weights = reinterpret_cast<const float*>(strip.panel);
     const uint8_t* prefetch = progress.prefetch;
@@ -128,6 +141,7 @@ HWY_NOINLINE void Int8Microkernel(const Int8Strip& strip, Int8Progress& progress
       } while ((at += kWordSize) != end);
     } while (run++ != last_run);
     progress.prefetch = prefetch;
+    Pin(sums);
 
     const size_t filters = strip.filters;
     if (HWY_UNLIKELY(q.result != Requantization::Result::kBytes)) {
@@ -140,10 +154,11 @@ HWY_NOINLINE void Int8Microkernel(const Int8Strip& strip, Int8Progress& progress
     }
     const ByteRounder round(q.output);
     const float* const factors = q.factors;
+    const float* const offsets = q.offsets;
     MORTISE_UNROLLED for (size_t r = 0; r < kRows; ++r) {
       Vector steps[kVectors];
       MORTISE_UNROLLED for (size_t v = 0; v < kVectors; ++v) {
-        steps[v] = ScaleSums(sums[r][v], Read(factors + v * kLanes));
+        steps[v] = ScaleSums(sums[r][v], Read(factors + v * kLanes), Read(offsets + v * kLanes));
       }
       const ByteVector bytes = round(steps[0], steps[1 % kVectors], steps[2 % kVectors], steps[3 % kVectors]);
       WriteBytes<std::bit_ceil(kVectors) * kLanes>(bytes, y + r * y_stride, filters);

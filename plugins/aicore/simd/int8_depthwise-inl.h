@@ -51,6 +51,7 @@ HWY_FLATTEN void RunInt8Depthwise(const Int8DepthwiseLine& shared_line) {
     const size_t lanes = std::min(kLanes, line.channels - channel);
     const Vector initial = InitialSums(q, channel);
     const Vector factors = Read(q.factors + channel);
+    const Vector offsets = Read(q.offsets + channel);
     const float* const panel = reinterpret_cast<const float*>(line.panels) + channel * line.taps.size();
     for (size_t first = 0; first < line.pixels; first += kPixels) {
       Vector sums[kPixels];
@@ -78,7 +79,7 @@ HWY_FLATTEN void RunInt8Depthwise(const Int8DepthwiseLine& shared_line) {
         MORTISE_UNROLLED for (size_t p = 0; p < kPixels; ++p) WriteWideResults(wide, tile[p], lanes, y[p]);
         continue;
       }
-      const auto steps = [&](size_t p) { return ScaleSums(sums[p], factors); };
+      const auto steps = [&](size_t p) { return ScaleSums(sums[p], factors, offsets); };
       const ByteVector bytes = round(steps(0), steps(1), steps(2), steps(3));
       WriteBytes<kLanes>(QuarterOf<0>(bytes), y[0], lanes);
       WriteBytes<kLanes>(QuarterOf<1>(bytes), y[1], lanes);

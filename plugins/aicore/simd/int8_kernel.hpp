@@ -24,14 +24,17 @@ struct Requantization {
   const int32_t* biases;
   const int32_t* weight_sums;
   const int32_t* shifts;
-  const float* factors;  // From a sum to steps of the output, or to a float32 result.
+  // These two map a sum to steps of the output, or to a float32 result.
+  const float* factors;
+  const float* offsets;
   int32_t x_zero;
   Result result;
   ByteOutput output;
 
   size_t result_size() const { return result == Result::kBytes ? 1 : sizeof(int32_t); }
   Requantization From(size_t filter) const {
-    return {biases + filter, weight_sums + filter, shifts + filter, factors + filter, x_zero, result, output};
+    return {biases + filter, weight_sums + filter, shifts + filter, factors + filter, offsets + filter, x_zero, result,
+            output};
   }
 };
 
