@@ -159,7 +159,9 @@ def test_every_sum_and_product_of_two_bytes(cases):
         every = np.arange(256).astype(dtype)
         a = cases.input(every.reshape(-1, 1)), *cases.parameters(dtype, 0.05)
         b = cases.input(every), *cases.parameters(dtype, 0.03)
-        cases.outputs.append(cases.qlinear(op_type, dtype, a, b)[0])
+        # Round scales make many ties.
+        for scale in (0.06, 0.02, 0.1, 0.14):
+            cases.outputs.append(cases.qlinear(op_type, dtype, a, b, scale=scale)[0])
         for shape in ([2, 19, 50, 51], [2, 19, 1, 1], [19, 1, 1], [51], [19, 50, 51], []):
             y = cases.qlinear(
                 op_type, dtype, cases.tensor(dtype, shape), cases.tensor(dtype, [2, 19, 50, 51], nhwc=True)

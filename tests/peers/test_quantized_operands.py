@@ -16,12 +16,7 @@ IMAGE = np.ones((1, 3, 4, 4), u8)
 @pytest.mark.parametrize(
     ("op_type", "inputs", "attributes", "group"),
     [
-        (
-            "QGemm",
-            [*QA, B.T, f32([1, 2, 3, 4]), B_ZERO, np.int32([1, 2, 3, 4]), *QY],
-            {"transB": 1},
-            "FusedIntegerProduct",
-        ),
+        ("QGemm", [*QA, B.T, f32([1, 2, 3, 4]), B_ZERO, np.int32([1, 2, 3, 4]), *QY], {"transB": 1}, None),
         ("MatMulIntegerToFloat", [A, B, f32([1]), SCALE, ZERO, B_ZERO, f32([1, 2, 3, 4])], {}, "FusedIntegerProduct"),
         ("DynamicQuantizeMatMul", [f32(A), B, f32([1, 2, 3, 4]), B_ZERO, f32([1, 2, 3, 4])], {}, "FusedIntegerProduct"),
         ("QLinearAdd", [*QA, *QA, *QY], {}, None),
