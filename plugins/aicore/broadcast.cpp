@@ -4,6 +4,14 @@
 
 namespace mortise::aicore {
 
+Shape AlignedDims(Dims dims, size_t rank) {
+  Shape aligned(rank - dims.size(), 1);
+  aligned.insert(aligned.end(), dims.begin(), dims.end());
+  return aligned;
+}
+
+bool MayJoinNhwc(Dims dims, size_t rank) { return dims.size() == rank || IsSameInBothFormats(AlignedDims(dims, rank)); }
+
 Broadcast::Broadcast(Arithmetic arithmetic, const Activation& activation, Dims dims, int32_t format, const Strides& a,
                      const Strides& b, size_t threads)
     : arithmetic_(arithmetic),

@@ -8,6 +8,12 @@
 
 namespace mortise::aicore {
 
+// `dims` with axes of extent 1 before them, as broadcasting aligns them with a result of `rank`.
+Shape AlignedDims(Dims dims, size_t rank);
+// Whether an operand can be broadcast to an NHWC result of `rank`. One of lower rank stays ND, which serves only if the
+// two orders agree on it, as for [C, 1, 1].
+bool MayJoinNhwc(Dims dims, size_t rank);
+
 class Broadcast {
  public:
   // `y` has `dims` and `format`. Along its innermost axis, the stride of `a` and of `b` must be 0 or 1.

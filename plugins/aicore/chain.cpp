@@ -1,52 +1,8 @@
 #include "chain.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace mortise::aicore {
-namespace {
-
-using Kind = Activation::Kind;
-
-std::optional<Activation> ClipOf(Node node) {
-  Activation clip{Kind::kClamp, node.FloatAttr("min", -kInfinity), node.FloatAttr("max", kInfinity)};
-  for (const size_t input : {1, 2}) {
-    const Value bound = node.Input(input);
-    if (bound && !IsScalarConstant(bound)) return std::nullopt;
-    if (bound) (input == 1 ? clip.alpha : clip.beta) = *bound.data<float>();
-  }
-  if (std::isnan(clip.alpha) || std::isnan(clip.beta)) return std::nullopt;
-  return clip;
-}
-
-}  // namespace
-
-std::optional<Activation> ActivationOf(Node node) {
-  if (node.Is("Relu")) return Activation{Kind::kClamp, 0};
-  if (node.Is("Clip")) return ClipOf(node);
-  if (node.Is("Abs")) return Activation{Kind::kAbs};
-  if (node.Is("Erf")) return Activation{Kind::kErf};
-  if (node.Is("Neg")) return Activation{Kind::kNeg};
-  if (node.Is("Pow") && IsScalarConstant(node.Input(1)) && node.Input(1).rank() == 0 &&
-      *node.Input(1).data<float>() == 2) {
-    return Activation{Kind::kSquare};
-  }
-  if (node.Is("Sigmoid")) return Activation{Kind::kSigmoid};
-  if (node.Is("Sqrt")) return Activation{Kind::kSqrt};
-  if (node.Is("Tanh")) return Activation{Kind::kTanh};
-  if (node.Is("LeakyRelu")) return Activation{Kind::kLeakyRelu, node.FloatAttr("alpha")};
-  if (node.Is("HardSigmoid")) return Activation{Kind::kHardSigmoid, node.FloatAttr("alpha"), node.FloatAttr("beta")};
-  if (node.Is("HardSwish")) return Activation{Kind::kHardSwish, 1.0F / 6, 0.5F};
-  if (node.Is("Gelu") && node.StringAttr("approximate", "none") == "none") return Activation{Kind::kGelu};
-  if (node.Is("Gelu") && node.StringAttr("approximate") == "tanh") return Activation{Kind::kGeluTanh};
-  return std::nullopt;
-}
-
-std::optional<Activation> GatedBy(const Activation& gate) {
-  if (gate.kind == Kind::kSigmoid) return Activation{Kind::kSilu};
-  if (gate.kind == Kind::kHardSigmoid) return Activation{Kind::kHardSwish, gate.alpha, gate.beta};
-  return std::nullopt;
-}
 
 bool IsBiasOf(Node gemm, Value value) {
   const bool is_gemm = gemm.Is("Gemm");
@@ -64,6 +20,12 @@ Chain::Chain(Node whole, std::vector<Node> members) : node(whole), head(whole), 
   }
   head = members[0];
   weights = transpose ? transpose.Input(0) : head.Input(1);
+  for (size_t end = 1; end < members.size(); ++end) {
+    if (const auto composed = ActivationOf(members[end - 1].Output(0), std::span(members).subspan(end))) {
+      activation = *composed;
+      members.resize(end);
+    }
+  }
   Node gemm = head.Is("MatMul") ? head : Node();  // The member that a bias would follow.
   if (head.Is("BatchNormalization")) affine.push_back(head);
   size_t i = 1;
@@ -81,7 +43,7 @@ Chain::Chain(Node whole, std::vector<Node> members) : node(whole), head(whole), 
       const bool is_bias = members[i - 1] == gemm && addend.is_constant() && IsBiasOf(head, addend);
       (is_bias ? bias : residual) = node.FindInput(addend).value();
     } else {
-      activation = (member.Is("Mul") ? GatedBy(activation) : ActivationOf(member)).value();
+      Fail("its ", member.op_type(), " is no part of a chain");
     }
   }
 }

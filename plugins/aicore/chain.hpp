@@ -6,16 +6,12 @@
 #include <optional>
 #include <vector>
 
+#include "activation.hpp"
 #include "affine.hpp"
 #include "broadcast.hpp"
 #include "operation.hpp"
 
 namespace mortise::aicore {
-
-// The function that a node computes of its first input, if aicore has it.
-std::optional<Activation> ActivationOf(Node node);
-// The function x * gate(x), if aicore has it.
-std::optional<Activation> GatedBy(const Activation& gate);
 
 // Whether adding `value` to the result of this MatMul or Gemm adds one number to each column, at every shape.
 bool IsBiasOf(Node gemm, Value value);

@@ -201,13 +201,19 @@ class Matcher {
     if (other.rank() < 0 || end_.rank() < 0 || std::ranges::equal(other.dims(), end_.dims(), may_match)) Append(add);
   }
 
+  // The longest run of nodes that is one activation. A second reader of the group's result must be among them.
   void AppendActivation() {
-    if (const Node next = Next(); next && ActivationOf(next)) return Append(next);
-    const auto [gate, mul] = NextDiamond();
-    if (!gate || !mul.Is("Mul") || !supports_(gate) || !supports_(mul)) return;
-    if (!ActivationOf(gate).and_then(GatedBy)) return;
-    Append(gate);
-    Append(mul);
+    constexpr size_t kMostNodes = 8;
+    const std::vector<Node>& readers = graph_.Consumers(end_);
+    if (end_.is_visible() || readers.empty() || readers.size() > 2) return;
+    std::vector<Node> run;
+    size_t length = 0;
+    for (Node node = readers[0]; run.size() < kMostNodes; node = graph_.SoleConsumer(node.Output(0))) {
+      if (!graph_.IsFree(node) || !node.Output(0) || !supports_(node)) break;
+      run.push_back(node);
+      if (std::ranges::contains(run, readers.back()) && ActivationOf(end_, run)) length = run.size();
+    }
+    for (size_t i = 0; i < length; ++i) Append(run[i]);
   }
 
   std::vector<Node> Members() {
@@ -230,12 +236,6 @@ std::vector<Node> MatchAttention(const OfferedGraph& graph, Node first, const Ac
 std::vector<Node> MatchBatchNormChain(const OfferedGraph& graph, Node first, const Accepts& accepts) {
   return first.Is("BatchNormalization") && accepts(first) ? Matcher(graph, accepts, first).BatchNorm()
                                                           : std::vector<Node>();
-}
-
-std::vector<Node> MatchBinaryChain(const OfferedGraph& graph, Node first, const Accepts& accepts) {
-  return (first.Is("Add") || first.Is("Sub") || first.Is("Mul") || first.Is("Div")) && accepts(first)
-             ? Matcher(graph, accepts, first).Activated()
-             : std::vector<Node>();
 }
 
 std::vector<Node> MatchConvChain(const OfferedGraph& graph, Node first, const Accepts& accepts) {

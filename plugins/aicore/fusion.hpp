@@ -14,7 +14,6 @@ using MatchFunction = std::vector<Node>(const OfferedGraph& graph, Node first, c
 
 MatchFunction MatchAttention;
 MatchFunction MatchBatchNormChain;
-MatchFunction MatchBinaryChain;
 MatchFunction MatchConvChain;
 MatchFunction MatchGemmChain;
 MatchFunction MatchIntegerGemmChain;

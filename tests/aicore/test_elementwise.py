@@ -76,7 +76,7 @@ def test_gated_activations_are_fused(cases):
         x = cases.op("Add", cases.input([3, 19]), cases.input([19]))
         cases.output("Mul", cases.op(gate, x), x)
     cases.check()
-    assert cases.groups() == {"FusedBinary": ["Add", "Sigmoid", "Mul", "Add", "HardSigmoid", "Mul"]}
+    assert cases.groups() == {"FusedElementwise": ["Add", "Sigmoid", "Mul", "Add", "HardSigmoid", "Mul"]}
 
 
 def test_transpose(cases):

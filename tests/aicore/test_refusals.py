@@ -8,11 +8,11 @@ from harness import explain, parse_model, run
     [
         ("(double[3] x) => (y) { y = Relu(x) }", "float64"),
         ("(float[3] x, float low) => (y) { y = Clip(x, low) }", "computed at run time"),
-        ("(float[3] x) => (y) <float e = {3}> { y = Pow(x, e) }", "constant 2"),
+        ("(float[3] x) => (y) <int64 e = {3}> { y = Pow(x, e) }", "int64"),
         ("(int8[3] x, float[3] s) => (y) { y = DequantizeLinear<axis=0>(x, s) }", "whole tensor"),
         ("(float[1,1,4] x) => (y, i) { y, i = MaxPool<kernel_shape=[2]>(x) }", "output 1 is int64"),
         ("(float[1,1,2,2,2,2] x) => (y) { y = AveragePool<kernel_shape=[1,1,1,1]>(x) }", "4 axes"),
-        ("(float[2,3,4] x) => (y) <int64[2] axes = {0, 2}> { y = ReduceMean(x, axes) }", "neighbouring"),
+        ("(float[2,3,4] x, int64[2] axes) => (y) { y = ReduceMean(x, axes) }", "computed at run time"),
         ("(float[2,3] x, float[1] s) => (y) { y = LayerNormalization(x, s) }", "normalised axes"),
         ("(float[2,3] x, float[3] p) => (y) { y = BatchNormalization(x, p, p, p, p) }", "computed at run time"),
     ],

@@ -21,9 +21,9 @@ struct Operand {
 };
 
 // Reads a group that ClaimAttention made, from its last node backwards.
-class Pattern {
+class AttentionParts {
  public:
-  explicit Pattern(Node group) : group_(group), members_(group.Members()) {
+  explicit AttentionParts(Node group) : group_(group), members_(group.Members()) {
     Node last = members_.back();
     y = Matrices(last.Output(0).dims());
     if (last.Is("Transpose")) {
@@ -118,19 +118,19 @@ class Pattern {
 class Attention final : public Operation {
  public:
   Attention(Node node, const Settings& settings)
-      : pattern_(node),
-        queries_(pattern_.y.rows()),
-        keys_(pattern_.k.matrices.columns()),
-        packs_(queries_ > kMostUnpackedRows || !IsContiguousOneWay(pattern_.k) || !IsContiguousOneWay(pattern_.v)),
+      : parts_(node),
+        queries_(parts_.y.rows()),
+        keys_(parts_.k.matrices.columns()),
+        packs_(queries_ > kMostUnpackedRows || !IsContiguousOneWay(parts_.k) || !IsContiguousOneWay(parts_.v)),
         encoding_(packs_ ? settings.encoding : Encoding::kFloat32),
-        packed_k_size_(PackedSize(pattern_.k.matrices.rows(), keys_)),
-        packed_v_size_(PackedSize(keys_, pattern_.y.columns(), encoding_)),
+        packed_k_size_(PackedSize(parts_.k.matrices.rows(), keys_)),
+        packed_v_size_(PackedSize(keys_, parts_.y.columns(), encoding_)),
         scores_stride_(RoundUp(keys_, kCacheLineFloats)),
         scratch_size_(RoundUp(packed_k_size_ + packed_v_size_ + kQueriesAtOnce * scores_stride_, kCacheLineFloats)),
         heads_(
-            pattern_.y.batch(), kNd,
-            {pattern_.q.matrices.batch_strides(), pattern_.k.matrices.batch_strides(),
-             pattern_.v.matrices.batch_strides(), pattern_.mask.matrices.batch_strides(), pattern_.y.batch_strides()}),
+            parts_.y.batch(), kNd,
+            {parts_.q.matrices.batch_strides(), parts_.k.matrices.batch_strides(),
+             parts_.v.matrices.batch_strides(), parts_.mask.matrices.batch_strides(), parts_.y.batch_strides()}),
         team_(settings.threads, heads_.size() * std::max(queries_, kElementWork) * (packed_k_size_ + packed_v_size_)) {}
 
   void Plan(const RunningParam& param) const override {
@@ -153,17 +153,17 @@ class Attention final : public Operation {
     const auto matrix = [&](const Operand& operand, size_t index) {
       return operand.matrices.At(InputData(context, operand.position) + head[index]);
     };
-    const StridedMatrix q = matrix(pattern_.q, 0);
-    const StridedMatrix mask = matrix(pattern_.mask, 3);
+    const StridedMatrix q = matrix(parts_.q, 0);
+    const StridedMatrix mask = matrix(parts_.mask, 3);
     float* const y = OutputData(context) + head[4];
-    const size_t y_stride = pattern_.y.row_stride();
-    const StridedMatrix k = matrix(pattern_.k, 1);
-    const StridedMatrix v = matrix(pattern_.v, 2);
+    const size_t y_stride = parts_.y.row_stride();
+    const StridedMatrix k = matrix(parts_.k, 1);
+    const StridedMatrix v = matrix(parts_.v, 2);
     float* const packed_k = scratch;
     float* const packed_v = packed_k + packed_k_size_;
     float* const scores = packed_v + packed_v_size_;
     const auto weigh = [&](size_t first, size_t count) {
-      SoftmaxOptions options = pattern_.options;
+      SoftmaxOptions options = parts_.options;
       options.mask = {mask.Rows(first, count).data, mask.column_stride == 0, mask.row_stride};
       SoftmaxOfRows(scores, scores, count, keys_, scores_stride_, options);
     };
@@ -179,7 +179,7 @@ class Attention final : public Operation {
     }
 
     Pack(k, packed_k);
-    if (pattern_.operand_scale != 1) ScaleOperand(packed_k, packed_k, packed_k_size_);
+    if (parts_.operand_scale != 1) ScaleOperand(packed_k, packed_k, packed_k_size_);
     Pack(v, packed_v, encoding_);
     const size_t step = EvenShare(end - begin, kQueriesAtOnce, kTileRows);
     for (size_t first = begin; first < end; first += step) {
@@ -201,7 +201,7 @@ class Attention final : public Operation {
   }
 
   void ScaleOperand(const float* from, float* to, size_t count) const {
-    Combine(Arithmetic::kMul, {from}, {&pattern_.operand_scale, true}, {}, to, count);
+    Combine(Arithmetic::kMul, {from}, {&parts_.operand_scale, true}, {}, to, count);
   }
 
   static bool IsContiguousOneWay(const Operand& operand) {
@@ -209,7 +209,7 @@ class Attention final : public Operation {
     return std::min(matrices.row_stride(), matrices.column_stride()) <= 1;
   }
 
-  Pattern pattern_;
+  AttentionParts parts_;
   size_t queries_;
   size_t keys_;
   bool packs_;

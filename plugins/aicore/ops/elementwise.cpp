@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "chain.hpp"
-#include "fusion.hpp"
+#include "elementwise/fused.hpp"
 #include "ops/ops.hpp"
 
 namespace mortise::aicore {
@@ -33,9 +33,10 @@ class Unary final : public Operation {
   }
 
   Kernel AsSmallKernel() const override {
-    if (size_ > kLargestSmallTask) return nullptr;
-    return [activation = activation_, size = static_cast<uint32_t>(size_)](const KernelContext& context) {
-      Activate(activation, InputData(context, 0), OutputData(context), size);
+    if (size_ > kLargestSmallTask || activation_.is_scaled()) return nullptr;
+    return [kind = activation_.kind, alpha = activation_.alpha, beta = activation_.beta,
+            size = static_cast<uint32_t>(size_)](const KernelContext& context) {
+      Activate({kind, alpha, beta}, InputData(context, 0), OutputData(context), size);
     };
   }
 
@@ -91,13 +92,7 @@ class Binary final : public Operation {
 
   bool HasFullRank(size_t input) const { return node_.Input(input).rank() == node_.Output(0).rank(); }
 
-  // An input of lower rank stays ND, which suits NHWC only if the two orders agree on it, as for [C, 1, 1].
-  bool SuitsNhwc(size_t input) const {
-    const Dims dims = node_.Input(input).dims();
-    Shape padded(node_.Output(0).rank() - dims.size(), 1);
-    padded.insert(padded.end(), dims.begin(), dims.end());
-    return HasFullRank(input) || IsSameInBothFormats(padded);
-  }
+  bool SuitsNhwc(size_t input) const { return MayJoinNhwc(node_.Input(input).dims(), node_.Output(0).rank()); }
 
   int32_t ChooseFormat() const {
     const auto arrives_nhwc = [&](size_t input) { return HasFullRank(input) && node_.Input(input).format() == kNhwc; };
@@ -118,7 +113,6 @@ Status CheckUnary(Node node) {
   if (ActivationOf(node)) return Ok();
   if (node.Is("Clip"))
     return Refuse("a bound is computed at run time or is NaN; only constant numbers are implemented");
-  if (node.Is("Pow")) return Refuse("the exponent is not the constant 2; only that is implemented");
   return Refuse("approximate is '", node.StringAttr("approximate"), "'; only 'none' and 'tanh' are implemented");
 }
 
@@ -126,22 +120,32 @@ std::unique_ptr<Operation> MakeBinary(Node node, const Settings& settings) {
   return std::make_unique<Binary>(Chain(node), settings);
 }
 
+std::unique_ptr<Operation> MakePow(Node node, const Settings& settings) {
+  return ActivationOf(node) ? Make<Unary>(node, settings) : MakeElementwise(node, settings);
+}
+
 const Registration kElementwiseRows([](Table& table) {
-  table.Add({.type = "Abs", .since = 6, .make = Make<Unary>});
+  const auto add_unary = [&](int since, std::initializer_list<const char*> types) {
+    for (const char* type : types) table.Add({.type = type, .since = since, .make = Make<Unary>});
+  };
+  add_unary(1, {"Softplus", "Softsign"});
+  add_unary(6, {"Abs", "Ceil", "Exp", "Floor", "Log", "Neg", "Reciprocal", "Relu", "Sigmoid", "Sqrt", "Tanh"});
+  add_unary(7, {"Cos", "Sin"});
+  add_unary(9, {"Erf", "Sign"});
+  add_unary(11, {"Round"});
+  add_unary(14, {"HardSwish"});
+  add_unary(18, {"Mish"});
   table.Add({.type = "Clip", .since = 6, .make = Make<Unary>, .attributes = {"max", "min"}, .check = CheckUnary});
-  table.Add({.type = "Erf", .since = 9, .make = Make<Unary>});
+  table.Add({.type = "Elu", .since = 6, .make = Make<Unary>, .attributes = {"alpha"}});
   table.Add({.type = "Gelu", .since = 20, .make = Make<Unary>, .attributes = {"approximate"}, .check = CheckUnary});
   table.Add({.type = "HardSigmoid", .since = 6, .make = Make<Unary>, .attributes = {"alpha", "beta"}});
-  table.Add({.type = "HardSwish", .since = 14, .make = Make<Unary>});
   table.Add({.type = "LeakyRelu", .since = 6, .make = Make<Unary>, .attributes = {"alpha"}});
-  table.Add({.type = "Neg", .since = 6, .make = Make<Unary>});
-  table.Add({.type = "Pow", .since = 7, .make = Make<Unary>, .check = CheckUnary});
-  table.Add({.type = "Relu", .since = 6, .make = Make<Unary>});
-  table.Add({.type = "Sigmoid", .since = 6, .make = Make<Unary>});
-  table.Add({.type = "Sqrt", .since = 6, .make = Make<Unary>});
-  table.Add({.type = "Tanh", .since = 6, .make = Make<Unary>});
+  table.Add({.type = "Pow", .since = 7, .make = MakePow});
+  table.Add({.type = "Selu", .since = 6, .make = Make<Unary>, .attributes = {"alpha", "gamma"}});
+  table.Add({.type = "ThresholdedRelu", .since = 10, .make = Make<Unary>, .attributes = {"alpha"}});
   for (const char* type : {"Add", "Div", "Mul", "Sub"}) table.Add({.type = type, .since = 7, .make = MakeBinary});
-  table.AddGroup({.type = "FusedBinary", .make = MakeBinary, .matcher = MatchBinaryChain});
+  // Only compiled files of release 1.0 have this group. FusedElementwise claims its nodes.
+  table.AddGroup({.type = "FusedBinary", .make = MakeBinary});
 });
 
 }  // namespace

@@ -3,7 +3,9 @@
 #include <numeric>
 
 #include "layout.hpp"
+#include "mortise/pattern.hpp"
 #include "ops/ops.hpp"
+#include "reduction/reduce.hpp"
 #include "simd/rows.hpp"
 #include "team.hpp"
 
@@ -43,11 +45,17 @@ struct Slabs {
   Team team;
 };
 
+// An NHWC tensor as it is stored: [batch, pixels, channels].
+Shape StoredDims(Value x) { return {x.dim(0), static_cast<int64_t>(ElementCount(x.dims().subspan(2))), x.dim(1)}; }
+
 class Softmax final : public Operation {
  public:
-  explicit Softmax(const Slabs& slabs) : slabs_(slabs) {}
+  Softmax(const Slabs& slabs, int32_t format) : slabs_(slabs), format_(format) {}
 
-  void Plan(const RunningParam& param) const override { param.InPlace(0, 0); }
+  void Plan(const RunningParam& param) const override {
+    param.input(0).format = param.output(0).format = format_;
+    param.InPlace(0, 0);
+  }
 
   void Run(const KernelContext& context) const override {
     const float* x = InputData(context, 0);
@@ -66,19 +74,29 @@ class Softmax final : public Operation {
 
  private:
   Slabs slabs_;
+  int32_t format_;
 };
 
 class LayerNorm final : public Operation {
  public:
-  LayerNorm(const Slabs& slabs, float epsilon) : slabs_(slabs), epsilon_(epsilon) {}
+  // `norm` is `node`, or a member of it.
+  LayerNorm(Node node, Node norm, const Slabs& slabs, int32_t format)
+      : slabs_(slabs),
+        format_(format),
+        scale_(OperandPosition(node, norm, 1)),
+        bias_(OperandPosition(node, norm, 2)),
+        epsilon_(norm.FloatAttr("epsilon")) {}
 
-  void Plan(const RunningParam& param) const override { param.InPlace(0, 0); }
+  void Plan(const RunningParam& param) const override {
+    param.input(0).format = param.output(0).format = format_;
+    param.InPlace(0, 0);
+  }
 
   void Run(const KernelContext& context) const override {
     static constexpr float kZero = 0;
     const float* x = InputData(context, 0);
-    const float* scale = InputData(context, 1);
-    const Row bias = context.Input(2) ? Row{InputData(context, 2)} : Row{&kZero, true};
+    const float* scale = InputData(context, scale_);
+    const Row bias = bias_ != kNoInput ? Row{InputData(context, bias_)} : Row{&kZero, true};
     float* y = OutputData(context);
     float* means = context.HasOutput(1) ? OutputData(context, 1) : nullptr;
     float* inverse_deviations = context.HasOutput(2) ? OutputData(context, 2) : nullptr;
@@ -92,6 +110,9 @@ class LayerNorm final : public Operation {
 
  private:
   Slabs slabs_;
+  int32_t format_;
+  size_t scale_;
+  size_t bias_;
   float epsilon_;
 };
 
@@ -119,20 +140,14 @@ class Mean final : public Operation {
   int32_t format_;
 };
 
-// The axes of a ReduceMean, sorted, and counted from the front if the rank is known.
-Shape ListedAxes(Node node) {
-  const Value x = node.Input(0);
-  Shape axes = (node.Input(1) ? node.Input(1).elements<int64_t>() : node.IntsAttr("axes")).ToVector();
-  for (int64_t& axis : axes) axis += axis < 0 ? std::max(x.rank(), 0) : 0;
-  std::ranges::sort(axes);
-  return axes;
-}
-
 // Before version 13, the input is a matrix whose rows start at `axis`.
 std::unique_ptr<Operation> MakeSoftmax(Node node, const Settings& settings) {
   const Value x = node.Input(0);
   const size_t axis = AxisOf(x, node.IntAttr("axis"));
-  return std::make_unique<Softmax>(Slabs(x.dims(), axis, node.version() < 13 ? x.rank() : axis + 1, settings));
+  const size_t end = node.version() < 13 ? x.rank() : axis + 1;
+  if (x.format() == kNhwc && axis == 1 && end == 2)
+    return std::make_unique<Softmax>(Slabs(StoredDims(x), 2, 3, settings), kNhwc);
+  return std::make_unique<Softmax>(Slabs(x.dims(), axis, end, settings), kNd);
 }
 
 Status CheckLayerNorm(Node node) {
@@ -162,41 +177,62 @@ std::unique_ptr<Operation> MakeLayerNorm(Node node, const Settings& settings) {
   const Value x = node.Input(0);
   const size_t axis = AxisOf(x, node.IntAttr("axis"));
   ThrowIfFailed(CheckLayerNorm(node));
-  return std::make_unique<LayerNorm>(Slabs(x.dims(), axis, x.rank(), settings), node.FloatAttr("epsilon"));
+  return std::make_unique<LayerNorm>(node, node, Slabs(x.dims(), axis, x.rank(), settings), kNd);
 }
 
-Status CheckMean(Node node) {
-  if (node.Input(0).type() != DataType::kFloat32) return CheckFloat32(node);
-  if (node.Input(1) && !node.Input(1).is_constant()) {
-    return Refuse("the axes are computed at run time; only constants are implemented");
-  }
-  // MakeMean reads the axes again when the task is loaded, and by then only small constants have data.
-  if (const Value listed = node.Input(1); listed && listed.byte_size() > kLargestSavedConstant) {
-    return Refuse("it lists ", listed.size(), " axes; at most ", kLargestSavedConstant / sizeof(int64_t),
-                  " are implemented");
-  }
-  const Shape axes = ListedAxes(node);
-  const auto has_gap = [](int64_t axis, int64_t next) { return next != axis + 1 || next == 0; };
-  if (std::ranges::adjacent_find(axes, has_gap) == axes.end()) return Ok();
-  return Refuse("the axes are ", Dims(axes), "; only neighbouring ones are implemented");
+// The permutation that puts the channels last.
+Shape ChannelsLast(size_t rank) {
+  const std::vector<size_t> order = StorageOrder(rank, kNhwc);
+  return {order.begin(), order.end()};
 }
 
+bool MovesChannelsLast(Node transpose, const Match& /*match*/) {
+  const Dims permutation = transpose.IntsAttr("perm");
+  return permutation.size() > 2 && permutation == Dims(ChannelsLast(permutation.size()));
+}
+
+bool NormalisesLastAxis(Node norm, const Match& match) {
+  const int64_t axis = norm.IntAttr("axis");
+  return axis == -1 || axis + 1 == std::ssize(match.nodes()[0].IntsAttr("perm"));
+}
+
+bool MovesChannelsBack(Node transpose, const Match& match) {
+  const Dims there = match.nodes()[0].IntsAttr("perm");
+  Shape back(there.size());
+  for (size_t axis = 0; axis < there.size(); ++axis) back[there[axis]] = static_cast<int64_t>(axis);
+  return transpose.IntsAttr("perm") == Dims(back);
+}
+
+// A layer norm over the channels of an image. In NHWC, its Transposes move nothing.
+Pattern ChannelLayerNormPattern() {
+  return Pattern("Transpose")
+      .If(MovesChannelsLast)
+      .Then(Pattern("LayerNormalization").As("norm").If(NormalisesLastAxis))
+      .Then(Pattern("Transpose").If(MovesChannelsBack));
+}
+
+std::unique_ptr<Operation> MakeChannelLayerNorm(Node node, const Settings& settings) {
+  const Node norm = ChannelLayerNormPattern().Read(node)["norm"];
+  ThrowIfFailed(CheckLayerNorm(norm));
+  return std::make_unique<LayerNorm>(node, norm, Slabs(StoredDims(node.Input(0)), 2, 3, settings), kNhwc);
+}
+
+// Over neighbouring axes, a mean has a faster kernel than the other reductions.
 std::unique_ptr<Operation> MakeMean(Node node, const Settings& settings) {
   const Value x = node.Input(0);
-  const size_t rank = x.rank();
+  const bool is_nhwc = x.format() == kNhwc && x.rank() > 2;
+  Shape dims = x.dims().ToVector();
+  Shape kept = KeptDims(node);
+  if (is_nhwc && !IsSameInBothFormats(kept)) return MakeReduce(node, settings);
+  for (Shape* shape : {&dims, &kept}) {
+    if (is_nhwc) std::rotate(shape->begin() + 1, shape->begin() + 2, shape->end());
+  }
   size_t begin = 0;
-  size_t end = node.IntAttr("noop_with_empty_axes", 0) != 0 ? 0 : rank;
-  if (node.Is("GlobalAveragePool")) {
-    begin = std::min<size_t>(2, rank);
-  } else if (const Shape axes = ListedAxes(node); !axes.empty()) {
-    begin = AxisOf(x, axes.front());
-    end = AxisOf(x, axes.back()) + 1;
-  }
-  if (x.format() != kNhwc || begin != 2 || end != rank) {
-    return std::make_unique<Mean>(Slabs(x.dims(), begin, end, settings), kNd);
-  }
-  const Shape stored{x.dim(0), static_cast<int64_t>(ElementCount(x.dims().subspan(2))), x.dim(1)};
-  return std::make_unique<Mean>(Slabs(stored, 1, 2, settings), kNhwc);
+  size_t end = dims.size();
+  while (begin < end && kept[begin] == dims[begin]) ++begin;
+  while (begin < end && kept[end - 1] == dims[end - 1]) --end;
+  if (ElementCount(Dims(kept).first(end).subspan(begin)) != 1) return MakeReduce(node, settings);
+  return std::make_unique<Mean>(Slabs(dims, begin, end, settings), x.format());
 }
 
 const Registration kReductionRows([](Table& table) {
@@ -210,9 +246,13 @@ const Registration kReductionRows([](Table& table) {
              .since = 1,
              .make = MakeMean,
              .attributes = {"axes", "keepdims", "noop_with_empty_axes"},
-             .check = CheckMean,
+             .check = CheckReduce,
              .checks_types = true});
   table.Add({.type = "Softmax", .since = 1, .make = MakeSoftmax, .attributes = {"axis"}});
+  table.AddGroup({.type = "ChannelLayerNorm",
+                  .make = MakeChannelLayerNorm,
+                  .matcher = ChannelLayerNormPattern(),
+                  .turn = Turn::kWholeOperator});
 });
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include <hwy/contrib/math/math-inl.h>
 
 #include "simd/activation.hpp"
+#include "simd/elementary.hpp"
+#include "simd/map-inl.h"
 #include "simd/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -19,24 +21,9 @@ HWY_INLINE Vector GeluTanh(Vector x) {
   return TimesSigmoid(x, hn::Mul(x, Polynomial(hn::Mul(x, x), kScale, kScale * 0.044715F)));
 }
 
-// A function's steps depend on each other, so only several vectors at once keep the arithmetic units busy.
-template <class Function>
-HWY_NOINLINE HWY_FLATTEN void MapRows(const float* from, float* to, size_t rows, size_t count, size_t stride,
-                                      const Function function) {
-  for (; rows > 0; --rows, from += stride, to += stride) {
-    size_t at = 0;
-    for (; at + kPanelWidth <= count; at += kPanelWidth) {
-      Vector x[kPanelVectors];
-      MORTISE_UNROLLED for (size_t v = 0; v < kPanelVectors; ++v) x[v] = function(Read(from + at + v * kLanes));
-      MORTISE_UNROLLED for (size_t v = 0; v < kPanelVectors; ++v) Write(x[v], to + at + v * kLanes);
-    }
-    for (; at < count; at += kLanes) WriteEnd(function(ReadEnd(from + at, count - at)), to + at, count - at);
-  }
-}
-
 inline void ActivateRows(const Activation& activation, const float* from, float* to, size_t rows, size_t count,
                          size_t stride) {
-  const auto map = [=](const auto& function) { MapRows(from, to, rows, count, stride, function); };
+  const auto map = [=](const auto& function) { MapRows(activation, from, to, rows, count, stride, function); };
   const float alpha = activation.alpha;
   const float beta = activation.beta;
   using enum Activation::Kind;
@@ -69,6 +56,8 @@ inline void ActivateRows(const Activation& activation, const float* from, float*
       return map([](Vector x) { return hn::Mul(x, x); });
     case kTanh:
       return map([](Vector x) { return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(kFloats, x)); });
+    default:
+      return ActivateElementary(activation, from, to, rows, count, stride);
   }
 }
 

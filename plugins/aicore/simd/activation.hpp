@@ -8,6 +8,7 @@ namespace mortise::aicore {
 
 inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
+// y = function(x) * scale + shift
 struct Activation {
   enum class Kind {
     kClamp,  // To [alpha, beta].
@@ -24,14 +25,32 @@ struct Activation {
     kSqrt,
     kSquare,
     kTanh,
+    // Few models end a convolution or a GEMM with these, so they are compiled once, in elementary.cpp.
+    kCeil,
+    kCos,
+    kElu,  // Which tends to -alpha.
+    kExp,
+    kFloor,
+    kLog,
+    kMish,
+    kReciprocal,
+    kRound,
+    kSign,
+    kSin,
+    kSoftplus,
+    kSoftsign,
+    kThresholdedRelu,  // Zero up to alpha.
   };
 
   Kind kind = Kind::kClamp;
   float alpha = -kInfinity;
   float beta = kInfinity;
+  float scale = 1;
+  float shift = -0.0F;  // Adding the other zero would change the sign of a zero.
 
+  bool is_scaled() const { return scale != 1 || shift != 0; }
   // Kernels clamp in registers, and apply any other function to results that are still in cache.
-  bool is_clamp() const { return kind == Kind::kClamp; }
+  bool is_clamp() const { return kind == Kind::kClamp && !is_scaled(); }
   float low() const { return is_clamp() ? alpha : -kInfinity; }
   float high() const { return is_clamp() ? beta : kInfinity; }
   bool is_identity() const { return is_clamp() && alpha == -kInfinity && beta == kInfinity; }

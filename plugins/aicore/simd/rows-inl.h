@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "simd/activation.hpp"
+#include "simd/elementary.hpp"
+#include "simd/map-inl.h"
 #include "simd/math-inl.h"
 #include "simd/rows.hpp"
 
@@ -12,10 +14,6 @@ namespace mortise::aicore::HWY_NAMESPACE {
 
 // Long sums are made of partial sums of this many terms, so that rounding errors do not grow with the length.
 constexpr size_t kPartialTerms = 128;
-
-HWY_INLINE Vector ReadRow(Row row, size_t offset, size_t lanes) {
-  return row.repeats ? Splat(*row.data) : ReadEnd(row.data + offset, lanes);
-}
 
 HWY_INLINE Vector FirstLanes(Vector x, size_t lanes, float otherwise) {
   return lanes >= kLanes ? x : hn::IfThenElse(hn::FirstN(kFloats, lanes), x, Splat(otherwise));
@@ -47,25 +45,21 @@ HWY_INLINE Vector SumDown(size_t rows, const Term& term) {
 }
 
 inline void CombineRows(Arithmetic arithmetic, Row a, Row b, Row c, float* y, size_t count, size_t rows) {
-  const auto combine = [&](const auto& function) HWY_FLATTEN {
-    for (; rows > 0; --rows, a.data += a.stride, b.data += b.stride, c.data += c.stride, y += count) {
-      ForEachVector(count, [=](size_t i, size_t lanes) {
-        WriteEnd(function(ReadRow(a, i, lanes), ReadRow(b, i, lanes), i, lanes), y + i, lanes);
-      });
-    }
-  };
+  const auto combine = [&](const auto& function) HWY_FLATTEN { ZipRows(a, b, c, y, count, rows, function); };
   using enum Arithmetic;
   switch (arithmetic) {
     case kAdd:
-      return combine([](Vector left, Vector right, auto... /*at*/) { return hn::Add(left, right); });
+      return combine([](Vector left, Vector right) { return hn::Add(left, right); });
     case kSub:
-      return combine([](Vector left, Vector right, auto... /*at*/) { return hn::Sub(left, right); });
+      return combine([](Vector left, Vector right) { return hn::Sub(left, right); });
     case kMul:
-      return combine([](Vector left, Vector right, auto... /*at*/) { return hn::Mul(left, right); });
+      return combine([](Vector left, Vector right) { return hn::Mul(left, right); });
     case kDiv:
-      return combine([](Vector left, Vector right, auto... /*at*/) { return hn::Div(left, right); });
+      return combine([](Vector left, Vector right) { return hn::Div(left, right); });
     case kMulAdd:
-      return combine([&](Vector left, Vector right, auto... at) { return hn::MulAdd(left, right, ReadRow(c, at...)); });
+      return combine([](Vector left, Vector right, Vector addend) { return hn::MulAdd(left, right, addend); });
+    default:
+      return CombineElementary(arithmetic, a, b, c, y, count, rows);
   }
 }
 

@@ -12,9 +12,21 @@ struct Row {
   size_t stride = 0;  // To the next row, for a kernel that takes several.
 };
 
-enum class Arithmetic { kAdd, kSub, kMul, kDiv, kMulAdd };
+enum class Arithmetic {
+  kAdd,
+  kSub,
+  kMul,
+  kDiv,
+  kMulAdd,  // a * b + c
+  // These are compiled in elementary.cpp.
+  kMax,
+  kMin,
+  kPow,
+  kPRelu,   // Of a, with slope b.
+  kSelect,  // a != 0 ? b : c
+};
 
-// y = a op b, in rows that follow one another. Only kMulAdd reads `c`.
+// y = a op b, in rows that follow one another. Only kMulAdd and kSelect read `c`.
 void Combine(Arithmetic arithmetic, Row a, Row b, Row c, float* y, size_t count, size_t rows = 1);
 
 // y = softmax(x * scale + mask)
