@@ -76,7 +76,9 @@ def test_gated_activations_are_fused(cases):
         x = cases.op("Add", cases.input([3, 19]), cases.input([19]))
         cases.output("Mul", cases.op(gate, x), x)
     cases.check()
-    assert cases.groups() == {"FusedElementwise": ["Add", "Sigmoid", "Mul", "Add", "HardSigmoid", "Mul"]}
+    assert cases.groups() == {
+        "FusedElementwise": ["Add", "Sigmoid", "Mul", "Add", "HardSigmoid", "Mul", "Add", "Tanh", "Mul"]
+    }
 
 
 def test_transpose(cases):

@@ -83,7 +83,7 @@ def test_a_graph_with_one_result_is_one_group(cases):
         snake = cases.op("Add", x, cases.op("Mul", cases.op("Reciprocal", alpha), wave))
         mask = cases.op("Mul", cases.input([shape[0], 1, shape[2], 1]), cases.input([1, 1, 1, shape[3]]))
         cases.output("Sub", cases.op("Tanh", mask), cases.op("Mul", snake, snake))
-    cases.check()
+    cases.check_against_other_stores()
     assert {group: len(ops) for group, ops in cases.groups().items()} == {"FusedElementwise": 11 * len(cases.outputs)}
 
 

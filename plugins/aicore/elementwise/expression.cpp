@@ -32,15 +32,17 @@ bool RaisesTo(Node node, float exponent) {
 
 bool IsElementwise(Node node) { return ArithmeticOfOperator(node) || ActivationOf(node); }
 
+Expression::Expression(Node whole) : whole_(whole), nodes_(whole.Members()) {
+  if (nodes_.empty()) nodes_.push_back(whole);
+}
+
 size_t Expression::Of(Value value) {
   if (!value) Fail("an input is absent");
   for (const auto& [known, term] : known_) {
     if (known == value) return term;
   }
-  const std::vector<Node> members = whole_.Members();
-  const auto maker = std::ranges::find(members, value, [](Node member) { return member.Output(0); });
-  const size_t term =
-      whole_.FindInput(value) ? Input(value, value.dims()) : Lower(maker != members.end() ? *maker : whole_);
+  const Node maker = MakerOf(value);
+  const size_t term = maker ? Lower(maker) : Input(value, value.dims());
   Define(value, term);
   return term;
 }
@@ -87,8 +89,19 @@ size_t Expression::Add(Term term) {
   return terms_.size() - 1;
 }
 
+Node Expression::MakerOf(Value value) const {
+  const auto maker = std::ranges::find(nodes_, value, [](Node node) { return node.Output(0); });
+  return maker != nodes_.end() ? *maker : Node();
+}
+
 size_t Expression::Lower(Node node) {
   const Dims dims = node.Output(0).dims();
+  // x * Sigmoid(x) and the like have kernels of their own.
+  for (size_t side = 0; side < 2 && node.Is("Mul"); ++side) {
+    const Node gate = MakerOf(node.Input(side));
+    if (!gate || gate.Input(0) != node.Input(1 - side)) continue;
+    if (const auto gated = ActivationOf(gate).and_then(GatedBy)) return Apply(*gated, Of(gate.Input(0)), dims);
+  }
   const size_t first = Of(node.Input(0));
   if (const std::optional<Activation> activation = ActivationOf(node)) return Apply(*activation, first, dims);
   if (RaisesTo(node, 2)) return Apply(Arithmetic::kMul, {first, first}, dims);

@@ -40,7 +40,7 @@ bool IsElementwise(Node node);
 class Expression {
  public:
   // `whole` is a group or a plain node.
-  explicit Expression(Node whole) : whole_(whole) {}
+  explicit Expression(Node whole);
 
   // An input of the whole, or a value that its element-wise members make.
   size_t Of(Value value);
@@ -62,9 +62,11 @@ class Expression {
 
  private:
   size_t Add(Term term);
+  Node MakerOf(Value value) const;
   size_t Lower(Node node);
 
   Node whole_;
+  std::vector<Node> nodes_;
   std::vector<Term> terms_;
   std::vector<std::pair<Value, size_t>> known_;
   size_t scratch_size_ = 0;

@@ -20,7 +20,7 @@ struct Operand {
   Matrices matrices{Dims()};
 };
 
-// Reads a group that ClaimAttention made, from its last node backwards.
+// Reads a group that MatchAttention claimed, from its last node backwards.
 class AttentionParts {
  public:
   explicit AttentionParts(Node group) : group_(group), members_(group.Members()) {
@@ -127,10 +127,9 @@ class Attention final : public Operation {
         packed_v_size_(PackedSize(keys_, parts_.y.columns(), encoding_)),
         scores_stride_(RoundUp(keys_, kCacheLineFloats)),
         scratch_size_(RoundUp(packed_k_size_ + packed_v_size_ + kQueriesAtOnce * scores_stride_, kCacheLineFloats)),
-        heads_(
-            parts_.y.batch(), kNd,
-            {parts_.q.matrices.batch_strides(), parts_.k.matrices.batch_strides(),
-             parts_.v.matrices.batch_strides(), parts_.mask.matrices.batch_strides(), parts_.y.batch_strides()}),
+        heads_(parts_.y.batch(), kNd,
+               {parts_.q.matrices.batch_strides(), parts_.k.matrices.batch_strides(), parts_.v.matrices.batch_strides(),
+                parts_.mask.matrices.batch_strides(), parts_.y.batch_strides()}),
         team_(settings.threads, heads_.size() * std::max(queries_, kElementWork) * (packed_k_size_ + packed_v_size_)) {}
 
   void Plan(const RunningParam& param) const override {

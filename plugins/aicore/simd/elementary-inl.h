@@ -157,7 +157,7 @@ HWY_INLINE Vector SineOrCosine(Vector x, bool is_cosine) {
 }
 
 // The exponential magnifies the logarithm's error by up to 100, so both are taken in double precision.
-HWY_INLINE Vector Power(Vector x, Vector y) {
+HWY_NOINLINE HWY_FLATTEN inline Vector Power(Vector x, Vector y) {
   // An infinite exponent acts like the largest finite one, which is even.
   y = Clamp(y, Splat(std::numeric_limits<float>::lowest()), Splat(std::numeric_limits<float>::max()));
   const Vector magnitude = InDouble(hn::Abs(x), y, [](auto wide, auto base, auto exponent) {

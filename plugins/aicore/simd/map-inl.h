@@ -41,14 +41,22 @@ HWY_INLINE Vector ReadRow(Row row, size_t offset, size_t lanes) {
 // y = function(a, b) or function(a, b, c), in rows that follow one another.
 template <class Function>
 HWY_INLINE void ZipRows(Row a, Row b, Row c, float* y, size_t count, size_t rows, const Function& function) {
+  const auto compute = [&](size_t at, size_t lanes) {
+    if constexpr (std::is_invocable_v<Function, Vector, Vector>) {
+      return function(ReadRow(a, at, lanes), ReadRow(b, at, lanes));
+    } else {
+      return function(ReadRow(a, at, lanes), ReadRow(b, at, lanes), ReadRow(c, at, lanes));
+    }
+  };
   for (; rows > 0; --rows, a.data += a.stride, b.data += b.stride, c.data += c.stride, y += count) {
-    ForEachVector(count, [=](size_t i, size_t lanes) {
-      if constexpr (std::is_invocable_v<Function, Vector, Vector>) {
-        WriteEnd(function(ReadRow(a, i, lanes), ReadRow(b, i, lanes)), y + i, lanes);
-      } else {
-        WriteEnd(function(ReadRow(a, i, lanes), ReadRow(b, i, lanes), ReadRow(c, i, lanes)), y + i, lanes);
-      }
-    });
+    size_t at = 0;
+    // Asking whether each operand repeats costs more than the arithmetic of one vector, so several share the answers.
+    for (; at + kPanelWidth <= count; at += kPanelWidth) {
+      Vector x[kPanelVectors];
+      MORTISE_UNROLLED for (size_t v = 0; v < kPanelVectors; ++v) x[v] = compute(at + v * kLanes, kLanes);
+      MORTISE_UNROLLED for (size_t v = 0; v < kPanelVectors; ++v) Write(x[v], y + at + v * kLanes);
+    }
+    for (; at < count; at += kLanes) WriteEnd(compute(at, count - at), y + at, count - at);
   }
 }
 
