@@ -116,7 +116,7 @@ def test_folded_nodes_loops_and_shapes_that_depend_on_data(tmp_path):
 def test_any_name_gives_a_file_of_its_own_inside(tmp_path):
     names = ["../../../up", "a/b", "a.b", "<b>&'", "n" * 300, "n" * 301, "/"]
     model = parse_model(
-        "g (float[2] v0) => (float[2] v7) {" + " ".join(f"v{i + 1} = Cos(v{i})" for i in range(7)) + "}"
+        "g (float[2] v0) => (float[2] v7) {" + " ".join(f"v{i + 1} = Atan(v{i})" for i in range(7)) + "}"
     )
     for node, name in zip(model.graph.node, names, strict=True):
         node.name = name

@@ -56,7 +56,7 @@ def mixed(save):
             [product] p = Gemm(x, w)
             [first] a = Relu(p)
             [second] b = Relu(a)
-            [wave] y = Sin(b)
+            [wave] y = Tan(b)
             [wide] e = Relu(d)
         }""")
     return model, *plugin_dir("npu"), "--prefer", "npu", "--precision", "fp16"
@@ -64,7 +64,7 @@ def mixed(save):
 
 @pytest.fixture
 def trace(tmp_path):
-    """Two runs of `mixed`, in which the Sin is slow."""
+    """Two runs of `mixed`, in which the Tan is slow."""
     tasks = [("aicore", ["product"], 10), ("npu", ["first", "second"], 20), ("aicpu", ["wave"], 65)]
     tasks += [("aicpu", ["wide"], 5)]
     events = [{"ph": "M", "name": "thread_name"}, {"ph": "X", "cat": "compile", "name": "place", "dur": 9000}]

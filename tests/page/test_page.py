@@ -43,7 +43,7 @@ def ladder(length):
     """Each node reads the one before it, and every tenth the input too."""
     nodes = []
     for i in range(1, length + 1):
-        op, inputs = ("Add", [f"v{i - 1}", "v0"]) if i % 10 == 0 else ("Cos", [f"v{i - 1}"])
+        op, inputs = ("Add", [f"v{i - 1}", "v0"]) if i % 10 == 0 else ("Atan", [f"v{i - 1}"])
         nodes.append(helper.make_node(op, inputs, [f"v{i}"], f"n{i}"))
     first, last = ([helper.make_tensor_value_info(f"v{i}", TensorProto.FLOAT, [2])] for i in (0, length))
     return helper.make_model(helper.make_graph(nodes, "g", first, last), opset_imports=[helper.make_opsetid("", 21)])
@@ -51,7 +51,7 @@ def ladder(length):
 
 def test_nodes_are_wired_coloured_by_store_and_outlined_by_group(show, mixed):
     page = show(*mixed)
-    assert page.texts(OPERATORS) == ["Gemm", "Relu", "Relu", "Sin", "Relu"]
+    assert page.texts(OPERATORS) == ["Gemm", "Relu", "Relu", "Tan", "Relu"]
     chain = ["x", "product", "first", "second", "wave", "y"]
     assert wiring(page) == {*itertools.pairwise(chain), ("w", "product"), ("d", "wide"), ("wide", "e")}
     product, first, second, wave, wide = page.each(".box.node .body", "getComputedStyle(element).fill")
@@ -63,7 +63,7 @@ def test_it_leads_with_what_the_store_should_add(show, mixed):
     page = show(*mixed)
     assert page.each("#store", "element.value") == ["npu"]
     assert "5.6% of the estimated operations" in page.texts("#lead")[0]
-    assert page.texts(RANKED) == ["Gemm", "Relu", "Sin"]
+    assert page.texts(RANKED) == ["Gemm", "Relu", "Tan"]
     product, relu, _ = page.texts("#ranking .cause")
     assert product == "not listed"
     assert relu.startswith("refused because ") and "float64" in relu
@@ -78,7 +78,7 @@ def test_it_leads_with_what_the_store_should_add(show, mixed):
 def test_a_profile_puts_time_on_the_nodes(show, mixed, trace):
     page = show(*mixed, "--profile", trace)
     assert "20.0% of the measured time" in page.texts("#lead")[0]
-    assert page.texts(RANKED) == ["Sin", "Gemm", "Relu"]
+    assert page.texts(RANKED) == ["Tan", "Gemm", "Relu"]
     assert page.texts(".box .time") == ["20 µs", "20 µs", "20 µs", "130 µs", "10 µs"]
     page.click(".box.node", 1)
     assert "20 µs (10.0%), its share of the group's 40 µs" in page.texts("#details dd")
@@ -172,8 +172,8 @@ def test_bodies_are_framed_and_lead_to_their_node(show, save):
         g (float[2] x, int64 n, bool go) => (float[2] y) {
             [loop] y = Loop(n, go, x) <body = b (int64 i, bool more, float[2] state) => (bool more, float[2] next) {
                 [choice] next = If(more) <
-                    then_branch = t () => (float[2] r) { [yes] r = Sin(state) },
-                    else_branch = e () => (float[2] r) { [no] r = Cos(x) }>
+                    then_branch = t () => (float[2] r) { [yes] r = Tan(state) },
+                    else_branch = e () => (float[2] r) { [no] r = Atan(x) }>
             }>
         }"""
     page = show(save(graph))

@@ -31,7 +31,7 @@ def test_operators_are_ranked_by_estimated_operations(mixed):
     total = product + 4 * each
     assert report["measure"] == "flops"
     assert [node["flops"] for node in report["nodes"]] == [product, each, each, each, each]
-    assert ranking(report) == [("Gemm", product / total), ("Relu", each / total), ("Sin", each / total)]
+    assert ranking(report) == [("Gemm", product / total), ("Relu", each / total), ("Tan", each / total)]
     assert focus_of(report)["taken"] == {"share": 2 * each / total, "nodes": [1, 2]}
     assert [entry["causes"][0]["listed"] for entry in focus_of(report)["missing"]] == [False, True, False]
 
@@ -48,7 +48,7 @@ def test_a_trace_ranks_by_time_and_a_group_shares_its_own(mixed, trace):
     assert report["measure"] == "time"
     assert report["profile"] == {"total_us": 200, "transfers_us": 7, "runs": 1, "nodes_on_other_stores": 0}
     assert [node["time_us"] for node in report["nodes"]] == [20, 20, 20, 130, 10]
-    assert ranking(report) == [("Sin", 0.65), ("Gemm", 0.1), ("Relu", 0.05)]
+    assert ranking(report) == [("Tan", 0.65), ("Gemm", 0.1), ("Relu", 0.05)]
 
 
 def test_a_trace_of_a_real_run_is_read(tmp_path):
