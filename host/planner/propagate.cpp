@@ -118,7 +118,9 @@ std::shared_ptr<ShapedNode> Propagation::Infer(const Node& node, NodeCache& cach
   static std::atomic<uint64_t> last_serial;
   auto shaped = std::make_shared<ShapedNode>(++last_serial);
   shaped->is_plannable = AllOutputs(node, types, IsPlannable);
-  if (!shaped->is_plannable && !withheld.empty()) {
+  // A group's outputs may have their shapes, by broadcasting say, while a Reshape inside it still needs its data.
+  const auto is_shaped = [&](const Node& member) { return AllOutputs(member, types, IsPlannable); };
+  if (!withheld.empty() && (!shaped->is_plannable || !std::ranges::all_of(node.members, is_shaped))) {
     cache.deciding.insert(withheld.begin(), withheld.end());
     return nullptr;
   }

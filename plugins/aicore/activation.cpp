@@ -48,6 +48,8 @@ std::optional<float> ScalarOperand(Node node, Value x) {
 // `activation`, and then the arithmetic of `node` with `number`.
 std::optional<Activation> FollowedBy(Activation activation, Node node, float number) {
   if (node.Is("Add") || node.Is("Sub")) {
+    // Adding a large number and taking it away again is a way to round, so two shifts are never merged.
+    if (activation.shift != 0) return std::nullopt;
     activation.shift += node.Is("Add") ? number : -number;
   } else {
     const double factor = node.Is("Mul") ? number : 1.0 / number;

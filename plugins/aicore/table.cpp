@@ -29,6 +29,10 @@ void PlanNode(Factory* make, Settings settings, Node node, const RunningParam& p
     param.output(0).format = static_cast<int32_t>(node.IntAttr("dst_format", kNd));
     return;
   }
+  for (const Node member : node.Members()) {
+    if (!member.Output(0) || member.Output(0).has_static_shape()) continue;
+    ThrowIfFailed(Refuse("the shape of its ", member.op_type(), " is known only when it runs"));
+  }
   // A saved model may be planned by another session than the one that packed its weights.
   if (!node.compiled().empty()) settings.encoding = ByteReader(node.compiled()).Get<Encoding>();
   // A loaded task cannot see the weights, so what compiling did not decide is decided here and saved with it.

@@ -121,3 +121,10 @@ def test_a_convolution_takes_in_a_spelled_out_activation(cases):
 def test_a_slope_that_does_not_broadcast_is_an_error(cases):
     cases.output("PRelu", cases.input([2, 3], dynamic=True), cases.input([4, 2, 3], dynamic=True))
     assert cases.run("--require", "aicore").status != 0
+
+
+def test_adding_and_subtracting_a_large_number_still_rounds(cases):
+    large = cases.scalar(3 * 2**22)
+    magnitude = cases.op("Abs", cases.op("MatMul", cases.input([2, 5]), cases.constant([5, 4])))
+    cases.output("Sub", cases.op("Add", magnitude, large), large)
+    cases.check_against_other_stores()

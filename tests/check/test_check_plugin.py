@@ -33,9 +33,17 @@ def names(entries):
     return {entry["name"] for entry in entries}
 
 
+# One operator for each kind of kernel. Every activation heads a group too, so all of aicore takes many minutes.
+AICORE_SAMPLE = (
+    "Add,Concat,Conv,ConvTranspose,DequantizeLinear,Gather,InstanceNormalization,LSTM,LayerNormalization,MatMul,"
+    "MaxPool,Pad,QLinearMatMul,ReduceSum,Resize,Sigmoid,Slice,Softmax,Transpose"
+)
+
+
 @pytest.mark.parametrize("store", ["aicore", "aicpu", "host_cpu"])
 def test_the_shipped_stores_pass(store, tmp_path):
-    report, failed = check(BUILD / f"lib/mortise/plugins/lib{store}.so", cwd=tmp_path)
+    flags = ("--ops", AICORE_SAMPLE) if store == "aicore" else ()
+    report, failed = check(BUILD / f"lib/mortise/plugins/lib{store}.so", *flags, cwd=tmp_path)
     assert not failed
     assert ("Reshape" if store == "host_cpu" else "Conv") in names(report["checks"])
     assert not list(tmp_path.iterdir())

@@ -54,7 +54,8 @@ OpDefs ElementwiseOps() {
       // It is a Cast once types are known, and as that it no longer waits for its second input.
       Def("CastLike").Is(kAlwaysDecomposed),
       Def("Ceil").Bounds(bounds::Elementwise).Cases(UnaryCases()),
-      Def("Celu").Bounds(bounds::SameShape).Cases(UnaryCases()),
+      // Its body makes a vector of a scalar.
+      Def("Celu").Is(kUnsoundBody).Bounds(bounds::SameShape).Cases(UnaryCases()),
       Def("Clip")
           .Bounds(bounds::Clip)
           .Cases(UnaryCases())

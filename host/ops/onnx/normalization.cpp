@@ -38,7 +38,8 @@ OpDefs NormalizationOps() {
           .Work(RowWork)
           .Cases({{"| T[2,3,5,7] T[3] T[3]", "| T[2,3,9] cT[3] cT[3]"}}),
       Def("LayerNormalization").Is(kUnsoundBody).Bounds(bounds::GrowsWithFirstInput).Work(RowWork).Cases(layer_norm),
-      Def("LogSoftmax").Bounds(bounds::SameShape).Work(RowWork).Cases(row),
+      // Its body rounds the logarithm of a probability near 1 to zero.
+      Def("LogSoftmax").Is(kUnsoundBody).Bounds(bounds::SameShape).Work(RowWork).Cases(row),
       Def("LpNormalization").Bounds(bounds::SameShape).Work(RowWork).Cases(row),
       Def("LRN").Bounds(bounds::SameShape).Cases({{"size=3 | T[2,5,3,3]"}}),
       Def("MeanVarianceNormalization")

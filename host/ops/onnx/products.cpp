@@ -169,7 +169,8 @@ OpDefs ProductOps() {
           .Bounds(bounds::GrowsWithFirstInput)
           .Work(RecurrentWork)
           .Cases(RecurrentCases("hidden_size=H, G=1", {kRecurrentNode})),
-      Def("RotaryEmbedding").Bounds(bounds::SameShape),
+      // Its body cannot reshape an empty sequence.
+      Def("RotaryEmbedding").Is(kUnsoundBody).Bounds(bounds::SameShape),
   };
 }
 

@@ -106,6 +106,9 @@ std::vector<Node> MatchPermutation(const OfferedGraph& graph, Node first, const 
   for (Node node = first; node && members.size() < kMostMembers; node = graph.SoleConsumer(node.Output(0))) {
     if (!is_transpose(node) && !is_reshape(node)) break;
     if (!accepts(node) || !CheckMovable(node).ok()) break;
+    // Whether a Reshape between two Transposes cuts across their axes depends on the sizes.
+    const bool follows_both = std::ranges::any_of(members, is_transpose) && is_reshape(members.back());
+    if (is_transpose(node) && follows_both && !node.Input(0).has_static_shape()) break;
     members.push_back(node);
   }
   return std::ranges::any_of(members, is_transpose) ? members : std::vector<Node>();
