@@ -127,7 +127,7 @@ def test_aicore_fuses_a_float16_model_and_only_its_ends_are_converted(tmp_path):
 
 @pytest.mark.parametrize("layers", [[], ["square"]])
 def test_dumps_have_the_models_types(tmp_path, layers):
-    file = save_model(tmp_path / "m.onnx", model_of("[square] s = Mul(x, x) [sine] y = Sin(s)"))
+    file = save_model(tmp_path / "m.onnx", model_of("[square] s = Mul(x, x) [tangent] y = Tan(s)"))
     listed = [{"layer": layers}] if layers else []
     config = {"dump": {"dump_path": str(tmp_path / "dump"), "dump_mode": "all", "dump_list": listed}}
     (tmp_path / "acl.json").write_text(json.dumps(config))
@@ -141,8 +141,8 @@ def test_dumps_have_the_models_types(tmp_path, layers):
 def test_diagnostics_raise_no_alarm_over_a_value_that_is_never_rounded(tmp_path):
     file = save_model(tmp_path / "m.onnx", model_of(SQUARE_AND_BACK.format("", "s")))
     inputs = input_flags(tmp_path, x=f16([300, 2]))
-    succeed("run", file, *inputs, "--check-finite")
-    report = mortise_json("compare", file, *inputs, "--store", "aicore")
+    succeed("run", file, *inputs, "--check-finite", "--no-optimize")
+    report = mortise_json("compare", file, *inputs, "--store", "aicore", "--no-optimize")
     assert report["first_divergence"] is None
     assert [node["op"] for node in report["nodes"]] == ["Mul", "Div"]
 
