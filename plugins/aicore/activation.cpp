@@ -64,7 +64,7 @@ std::optional<Activation> FollowedBy(Activation activation, Node node, float num
 std::optional<Activation> TimesGate(const Activation& gate, float offset) {
   if (gate.shift != 0) return std::nullopt;
   if (gate.kind == Kind::kClamp && gate.alpha == 0 && gate.beta > 0 && IsModerate(gate.beta)) {
-    return Activation{Kind::kHardSwish, 1 / gate.beta, offset / gate.beta, gate.scale * gate.beta};
+    return Activation{Kind::kGatedClip, offset, gate.beta, gate.scale * gate.beta};
   }
   std::optional<Activation> gated = offset == 0 ? GatedBy(gate) : std::nullopt;
   if (gated) gated->scale = gate.scale;

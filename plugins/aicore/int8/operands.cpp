@@ -1,5 +1,7 @@
 #include "int8/operands.hpp"
 
+#include <cmath>
+
 #include <numeric>
 
 #include "layout.hpp"
@@ -15,7 +17,7 @@ Status CheckQuantization(Node node, size_t scale) {
   const Value value = node.Input(scale);
   if (!value || value.type() != DataType::kFloat32) return Refuse("input ", scale, " is not a float32 scale");
   // Sums, products and quotients of numbers with such scales are never NaN.
-  if (const float number = *value.data<float>(); !(number > 0x1p-60F && number < 0x1p40F)) {
+  if (const float number = *value.data<float>(); std::isnan(number) || number <= 0x1p-60F || number >= 0x1p40F) {
     return Refuse("input ", scale, " is ", number, "; only scales from 2^-60 to 2^40 are implemented");
   }
   return Ok();

@@ -38,6 +38,15 @@ inline void ActivateRows(const Activation& activation, const float* from, float*
       return map([](Vector x) { return hn::Mul(x, NormalCdf(x)); });
     case kGeluTanh:
       return map([](Vector x) { return GeluTanh(x); });
+    case kGatedClip: {
+      // One rounded reciprocal would err the same way in every element, and a deep network adds such errors up.
+      const float high = 1 / beta;
+      const auto low = static_cast<float>(1.0 / beta - high);
+      return map([=](Vector x) {
+        const Vector gate = Clamp(hn::Add(x, Splat(alpha)), Splat(0), Splat(beta));
+        return hn::Mul(x, hn::MulAdd(gate, Splat(high), hn::Mul(gate, Splat(low))));
+      });
+    }
     case kHardSigmoid:
       return map([=](Vector x) { return HardSigmoid(x, alpha, beta); });
     case kHardSwish:

@@ -14,6 +14,7 @@ struct Activation {
     kClamp,  // To [alpha, beta].
     kAbs,
     kErf,
+    kGatedClip,  // x * Clip(x + alpha, 0, beta) / beta
     kGelu,
     kGeluTanh,
     kHardSigmoid,  // alpha * x + beta, clamped to [0, 1].

@@ -66,7 +66,7 @@ HWY_INLINE void AddDepthwiseRow(int64_t taps, const float* x, size_t step, Range
 template <int64_t kTaps, int64_t kStride>
 void ConvolveNeighbours(const WindowAxis& width, const Slide& slide, const DepthwiseRows rows, int64_t first) {
   const int64_t dilation = kStride == 1 ? width.dilation : 1;
-  const auto steps_in = [dilation](int64_t distance) {
+  const auto steps_in = [=](int64_t distance) {
     return std::max<int64_t>(dilation == 1 ? distance : (distance + dilation - 1) / dilation, 0);
   };
   const int64_t taps = kTaps == kAnyTaps ? width.kernel : kTaps;
