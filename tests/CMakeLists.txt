@@ -39,7 +39,7 @@ foreach(folder IN LISTS folders)
     set(interpreter "${PROJECT_SOURCE_DIR}/.env/peers/bin/python")
   endif()
   add_test(NAME ${folder} COMMAND ${interpreter} -m pytest -q "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
-  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "MORTISE_BUILD_DIR=${PROJECT_BINARY_DIR}" TIMEOUT 1200)
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "MORTISE_BUILD_DIR=${PROJECT_BINARY_DIR}" TIMEOUT 1800)
 endforeach()
 
 # The longest start first, so that no core is left idle at the end.

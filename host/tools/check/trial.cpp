@@ -71,16 +71,18 @@ StepResult Placement(const Bench& bench, const Case& test, Session& session) {
   return Placement(bench, test, executable->model(), executable->stores());
 }
 
-// A word of task bytes counts as an address if it points into a mapped page. Sizes and floats almost never do.
+// A word of task bytes counts as an address if it points into a page that is in use. Sizes and floats almost never
+// do, though they may point into the terabytes that a sanitizer or a driver reserves.
 bool HoldsAddress(std::string_view bytes) {
   const auto page = static_cast<uintptr_t>(getpagesize());
   for (size_t at = 0; at + sizeof(uintptr_t) <= bytes.size(); ++at) {
     uintptr_t word = 0;
     std::memcpy(&word, &bytes[at], sizeof word);
-    const bool is_plausible = word >> 44 != 0 && word >> 48 == 0 && (word & 0xffffffU) != 0;
+    const bool is_plausible =
+        word >> 44 != 0 && word >> 48 == 0 && (word & 0xffffffU) != 0 && (word >> 24 & 0xffffU) != 0;
     unsigned char is_resident = 0;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    if (is_plausible && mincore(reinterpret_cast<void*>(word / page * page), 1, &is_resident) == 0) return true;
+    void* const start = reinterpret_cast<void*>(word / page * page);  // NOLINT(performance-no-int-to-ptr)
+    if (is_plausible && mincore(start, 1, &is_resident) == 0 && (is_resident & 1) != 0) return true;
   }
   return false;
 }
