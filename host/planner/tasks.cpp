@@ -46,7 +46,7 @@ void CheckOutput(const TaskRecord& task, size_t index, const std::vector<Mortise
     Throw(Code::kFailed, "it aligns output ", index, " to ", output.alignment, "; wanted a power of two");
   }
   if (output.alias == MORTISE_ALIAS_NONE) return;
-  if (output.alias != MORTISE_ALIAS_VIEW && output.alias != MORTISE_ALIAS_IN_PLACE) {
+  if (output.alias < MORTISE_ALIAS_VIEW || output.alias > MORTISE_ALIAS_APPEND) {
     Throw(Code::kUnsupported, "it asked for the unknown kind of alias ", output.alias);
   }
   const auto input = static_cast<size_t>(output.alias_input);

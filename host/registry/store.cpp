@@ -114,9 +114,11 @@ void Store::ReadOps() {
 void Store::ReadAbilities() {
   fusion_ = AskFor<MortiseFusionTable>(table_, MORTISE_ABILITY_FUSION);
   infer_ = AskFor<MortiseInferTable>(table_, MORTISE_ABILITY_INFER);
+  lengths_ = AskFor<MortiseLengthsTable>(table_, MORTISE_ABILITY_LENGTHS);
   device_ = AskFor<MortiseDeviceTable>(table_, MORTISE_ABILITY_DEVICE);
   if (fusion_) RequireFunctions("the fusion table", {{"claim_groups", fusion_->claim_groups}});
   if (infer_) RequireFunctions("the infer table", {{"infer", infer_->infer}});
+  if (lengths_) RequireFunctions("the lengths table", {{"check_lengths", lengths_->check_lengths}});
   if (!device_) return;
   RequireFunctions("the device table", {{"list_devices", device_->list_devices},
                                         {"list_memory_spaces", device_->list_memory_spaces},
@@ -152,7 +154,7 @@ void Store::ReadDevices() {
     if (space.name == nullptr || !std::has_single_bit(space.alignment)) {
       Throw(Code::kFailed, "a memory space needs a name, and a power of two as its alignment");
     }
-    memory_spaces_.push_back({space.name, space.alignment, space.host_addressable != 0});
+    memory_spaces_.push_back({space.name, space.alignment, space.host_addressable != 0, space.shared_by_sessions != 0});
   }
 }
 

@@ -47,8 +47,11 @@ struct MemorySpaceInfo {
   std::string name;
   size_t alignment;
   bool host_addressable;
+  bool shared_by_sessions = false;
 
-  auto fields(this auto& self) { return std::tie(self.name, self.alignment, self.host_addressable); }
+  auto fields(this auto& self) {
+    return std::tie(self.name, self.alignment, self.host_addressable, self.shared_by_sessions);
+  }
 };
 
 struct Target {
@@ -86,6 +89,7 @@ class Store {
   const MortiseStore& table() const { return table_; }
   const std::optional<MortiseFusionTable>& fusion() const { return fusion_; }
   const std::optional<MortiseInferTable>& infer() const { return infer_; }
+  const std::optional<MortiseLengthsTable>& lengths() const { return lengths_; }
   const std::optional<MortiseDeviceTable>& device() const { return device_; }
   const std::vector<std::string>& devices() const { return devices_; }
   // Whether there are any that a session can choose from.
@@ -117,6 +121,7 @@ class Store {
   std::multimap<std::string, OpEntry> ops_;
   std::optional<MortiseFusionTable> fusion_;
   std::optional<MortiseInferTable> infer_;
+  std::optional<MortiseLengthsTable> lengths_;
   std::optional<MortiseDeviceTable> device_;
   std::vector<std::string> devices_;
   std::vector<MemorySpaceInfo> memory_spaces_;

@@ -67,6 +67,7 @@ StoreSession::StoreSession(const Store& store, StoreId id, const StoreOptions& o
     : store_(store),
       id_(id),
       log_(log),
+      device_id_(options.contains(MORTISE_OPTION_DEVICE_ID) ? options.at(MORTISE_OPTION_DEVICE_ID) : "0"),
       may_lower_precision_(options.at(MORTISE_OPTION_PRECISION) != "fp32"),
       target_(options.contains(MORTISE_OPTION_TARGET) ? store.FindTarget(options.at(MORTISE_OPTION_TARGET)) : nullptr) {
   const MortiseStore& table = store.table();
@@ -91,6 +92,11 @@ std::optional<std::string> StoreSession::CheckSupported(const MortiseNode* node)
 std::optional<std::string> StoreSession::CheckAccuracySupported(const MortiseNode* node) {
   if (store_.table().check_accuracy_supported == nullptr) return std::nullopt;
   return ToRefusal("CheckAccuracySupported", Call(store_.table().check_accuracy_supported, node));
+}
+
+std::optional<std::string> StoreSession::CheckLengths(const MortiseNode* node) {
+  if (!store_.lengths()) return "it takes no lengths at launch";
+  return ToRefusal("CheckLengths", Call(store_.lengths()->check_lengths, node));
 }
 
 std::optional<std::string> StoreSession::CheckCompatibility(const std::string& key) {

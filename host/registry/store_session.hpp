@@ -35,6 +35,7 @@ class StoreSession {
 
   const Store& store() const { return store_; }
   const std::string& name() const { return store_.name(); }
+  const std::string& device_id() const { return device_id_; }
   // Null unless the session only compiles. Its tasks, streams and memory are then stand-ins that do nothing.
   const Target* target() const { return target_; }
   // That of the tasks which the session makes.
@@ -47,6 +48,7 @@ class StoreSession {
   // The reason, if the store refuses. A check that fails is a refusal too, unless the store is lost.
   std::optional<std::string> CheckSupported(const MortiseNode* node);
   std::optional<std::string> CheckAccuracySupported(const MortiseNode* node);
+  std::optional<std::string> CheckLengths(const MortiseNode* node);
 
   std::optional<std::string> CheckCompatibility(const std::string& key);
 
@@ -86,6 +88,7 @@ class StoreSession {
   const Store& store_;
   StoreId id_;
   const Log& log_;
+  std::string device_id_;
   bool may_lower_precision_;
   const Target* target_;
   std::optional<Turnstile> run_limit_;

@@ -34,6 +34,7 @@ using enum OptionType;
 
 inline constexpr const char* kPlacement = "Placement";
 inline constexpr const char* kShapes = "Shapes";
+inline constexpr const char* kState = "State";
 inline constexpr const char* kWatching = "Watching a run";
 
 // clang-format off
@@ -73,6 +74,11 @@ inline constexpr OptionRow kRows[] = {
      .help = "Compile for just these heights and widths, as in \"416,416;832,832\""},
     {.key = "dynamic_dims", .type = kText, .heading = kShapes, .value_name = "GEARS", .flag = "dynamic_dims",
      .help = "Compile for just these sizes of all open dimensions, as in \"20,1;40,2\""},
+
+    {.key = "state", .type = kNames, .is_saved = true, .heading = kState, .value_name = "IN=OUT",
+     .help = "Carry output OUT to input IN of the next run. A * in both stands for the same text"},
+    {.key = "state_capacity", .type = kCount, .is_saved = true, .heading = kState, .value_name = "N",
+     .help = "The most that a state may grow to along an axis, such as a cache's tokens. 0 is no limit"},
 
     {.key = "dump_file", .type = kText, .heading = kWatching, .value_name = "ACL.JSON", .flag = "dump",
      .help = "Dump tensors as that file says"},

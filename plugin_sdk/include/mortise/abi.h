@@ -177,9 +177,16 @@ enum MortiseValueFlags {
    * count and those bytes, padded to a multiple of 8. */
   MORTISE_VALUE_SEQUENCE = 2,
   MORTISE_VALUE_OPTIONAL = 4,
-  MORTISE_VALUE_EMPTY = 8,   /* An optional that holds nothing. */
-  MORTISE_VALUE_VISIBLE = 16 /* Someone outside the graph reads it, so a group that makes it must output it. */
+  MORTISE_VALUE_EMPTY = 8,    /* An optional that holds nothing. */
+  MORTISE_VALUE_VISIBLE = 16, /* Someone outside the graph reads it, so a group that makes it must output it. */
+  /* Since 1.1, from calc_op_running_param on. The session carries it from run to run: such an output stays in the format
+   * and memory that its store chose, and arrives in them as such an input of the next run. */
+  MORTISE_VALUE_STATE = 32
 };
+
+/* Since 1.1. The flag that marks one of the first 16 axes as a length: see MortiseLengthsTable. */
+#define MORTISE_LENGTH_AXES 16
+#define MORTISE_VALUE_LENGTH(axis) (UINT32_C(0x10000) << (axis))
 
 /* The description of a value and, for constants and at launch, its buffer. */
 typedef struct MortiseValue {
@@ -279,7 +286,10 @@ enum MortiseAlias {
   MORTISE_ALIAS_NONE = 0,
   /* The output is the input's bytes, wherever they are. A node whose outputs are all views has no task. */
   MORTISE_ALIAS_VIEW = 1,
-  MORTISE_ALIAS_IN_PLACE = 2 /* The output may overwrite the input. The host may decline. */
+  MORTISE_ALIAS_IN_PLACE = 2, /* The output may overwrite the input. The host may decline. */
+  /* Since 1.1. The output may start where the input does, and be larger. The task then writes only what is new, so the
+   * input still serves if the run fails. The host may decline, and the task must then copy the input. */
+  MORTISE_ALIAS_APPEND = 3
 };
 
 typedef struct MortiseOutputParam {
@@ -456,7 +466,9 @@ typedef struct MortiseMemorySpace {
   const char* name;
   uint64_t alignment;       /* Of offsets into its buffers. */
   int32_t host_addressable; /* Nonzero: a handle is an address that the host may read and write. */
-  int32_t reserved;         /* Zero. */
+  /* Since 1.1. Nonzero: any session on the same device may use a handle for as long as the one that allocated it lives.
+   * Otherwise a tensor passes between sessions through host memory. */
+  int32_t shared_by_sessions;
 } MortiseMemorySpace;
 
 /* All functions are required. Lists live until finalize. */
@@ -476,6 +488,19 @@ typedef struct MortiseDeviceTable {
   /* Returns when the stream is idle, also on failure. It then sets *failed_launch to MortiseLaunch.id, if known. */
   MortiseStatus* (*wait)(void* self, void* session, void* stream, uint64_t* failed_launch);
 } MortiseDeviceTable;
+
+#define MORTISE_ABILITY_LENGTHS "lengths" /* Since 1.1. */
+
+/* One task for every size of some axes, so that a decoder is planned once. Such an axis has MORTISE_VALUE_LENGTH, also
+ * in the members of a group, and its dim is a capacity. At launch it is anything from 1 to that, and the operands' dims
+ * and byte sizes say what. They are dense at those dims, and suit the operator. The workspace keeps its size. */
+typedef struct MortiseLengthsTable {
+  size_t struct_size;
+  /* Required. After a yes, calc_op_running_param and generate_task get this node. Their formats and aliases must hold
+   * at every length, and byte sizes be the dense ones. After MORTISE_UNSUPPORTED from any of the three, the node stays
+   * with the store and gets a task for each shape. */
+  MortiseStatus* (*check_lengths)(void* self, void* session, const MortiseNode* node);
+} MortiseLengthsTable;
 
 #define MORTISE_ABILITY_TARGETS "targets" /* Since 1.1. */
 

@@ -1,4 +1,4 @@
-// The optional abilities of a store: fusion, inference for custom operators, and devices.
+// The optional abilities of a store: fusion, inference for custom operators, lengths at launch, and devices.
 #pragma once
 
 #include <memory>
@@ -102,10 +102,18 @@ class Inference {
   virtual Status Infer(StoreSession& session, Node node, const OutputTypes& outputs) = 0;
 };
 
+// MortiseLengthsTable gives the contract.
+class LaunchLengths {
+ public:
+  virtual ~LaunchLengths() = default;
+  virtual Status CheckLengths(StoreSession& session, Node node) = 0;
+};
+
 struct MemorySpace {
   std::string name;
   size_t alignment = 64;
   bool host_addressable = false;
+  bool shared_by_sessions = false;
 };
 
 // An in-order queue of work. MortiseDeviceTable gives the contract.

@@ -170,6 +170,9 @@ class Op {
   Op& Compile(CompileHook hook) { return Set(compile_, std::move(hook)); }
   Op& Plan(PlanHook hook) { return Set(plan_, std::move(hook)); }
   Op& Infer(InferHook hook) { return Set(infer_, std::move(hook)); }
+  // Says that the kernel takes its sizes from the KernelContext, so that one task serves all the sizes of the axes for
+  // which Value::is_length holds. `check` may refuse some nodes, which then get a task for each shape.
+  Op& AnyLengths(Check check = [](Node /*node*/) { return Ok(); }) { return Set(lengths_, std::move(check)); }
   // For an operator whose attributes may be large, such as a forest. The hook turns them into plain bytes, once for a
   // node and not for each of its shapes, so it must not read a shape. Every task of the node gets those bytes as
   // KernelSetup::table, and keeps the data of no attribute larger than kLargestSavedConstant.
@@ -189,6 +192,7 @@ class Op {
   bool all_attributes_ = false;
   Check check_;
   Check accuracy_;
+  Check lengths_;
   Prepare prepare_;
   CompileHook compile_;
   PlanHook plan_;

@@ -17,7 +17,7 @@
 
 namespace mortise {
 
-class KernelStore : public OpsKernelInfoStore, public Inference {
+class KernelStore : public OpsKernelInfoStore, public Inference, public LaunchLengths {
  public:
   // An operator may have several rows, for different versions. `cost` is added to that of each row.
   KernelStore(StoreDescription description, std::vector<Op> ops, int cost = 0)
@@ -173,6 +173,15 @@ class KernelStore : public OpsKernelInfoStore, public Inference {
     if (!op.infer_) return Refuse("the operator has no shape rule");
     op.infer_(node, outputs);
     return Ok();
+  }
+
+  LaunchLengths* launch_lengths() override {
+    const auto takes_lengths = [](const auto& row) { return static_cast<bool>(row.second.lengths_); };
+    return std::any_of(ops_.begin(), ops_.end(), takes_lengths) ? this : nullptr;
+  }
+  Status CheckLengths(StoreSession& /*session*/, Node node) override {
+    const Op& op = Find(node);
+    return op.lengths_ ? op.lengths_(node) : Refuse("its kernel is made for one shape");
   }
 
  protected:

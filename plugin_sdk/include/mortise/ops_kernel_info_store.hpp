@@ -83,10 +83,11 @@ class OpsKernelInfoStore {
     if (key == description_.compatibility_key) return Ok();
     return Refuse("the tasks were made for '", key, "'; this store is '", description_.compatibility_key, "'");
   }
-  // A store has these abilities by deriving from Fusion, Inference or Device. Override one only to leave it to another
-  // object, or to withhold it.
+  // A store has these abilities by deriving from Fusion, Inference, LaunchLengths or Device. Override one only to leave
+  // it to another object, or to withhold it.
   virtual Fusion* fusion() { return fusion_; }
   virtual Inference* inference() { return inference_; }
+  virtual LaunchLengths* launch_lengths() { return lengths_; }
   virtual Device* device() { return device_; }
 
   const StoreDescription& description() const { return description_; }
@@ -116,6 +117,7 @@ class OpsKernelInfoStore {
   std::string plugin_directory_;
   Fusion* fusion_ = nullptr;
   Inference* inference_ = nullptr;
+  LaunchLengths* lengths_ = nullptr;
   Device* device_ = nullptr;
 };
 

@@ -106,6 +106,8 @@ class RunningParam : public Writer {
   void InPlace(size_t output_index, size_t input_index) const {
     Alias(output_index, MORTISE_ALIAS_IN_PLACE, input_index);
   }
+  // See MORTISE_ALIAS_APPEND. The kernel compares the two buffers to learn whether the host granted it.
+  void Append(size_t output_index, size_t input_index) const { Alias(output_index, MORTISE_ALIAS_APPEND, input_index); }
   // Puts every operand and the workspace in one memory space.
   void UseMemory(int32_t memory_space) const {
     for (size_t i = 0; i < node_.input_count(); ++i) input(i).memory_space = memory_space;

@@ -40,6 +40,13 @@ class Value {
   bool is_optional() const { return Has(MORTISE_VALUE_OPTIONAL); }
   bool is_empty_optional() const { return Has(MORTISE_VALUE_EMPTY); }
   bool is_tensor() const { return !is_sequence() && !is_optional(); }
+  bool is_state() const { return Has(MORTISE_VALUE_STATE); }
+  // Whether the size of an axis comes at launch, so that dim() is only its capacity before. See Op::AnyLengths.
+  bool is_length(int64_t axis) const {
+    const int64_t position = axis < 0 ? axis + rank() : axis;
+    return position < MORTISE_LENGTH_AXES && Has(MORTISE_VALUE_LENGTH(position));
+  }
+  bool has_lengths() const { return value_->flags >= MORTISE_VALUE_LENGTH(0); }
 
   // Until CalcOpRunningParam, the rank or any dimension may be MORTISE_UNKNOWN.
   int rank() const { return value_->rank; }

@@ -33,6 +33,7 @@ class ExportedStore {
   ExportedStore(std::unique_ptr<Store> store, const MortiseServices* services, const char* directory) {
     OpsKernelInfoStore& base = *store;
     base.fusion_ = AbilityOf<Fusion>(store.get());
+    base.lengths_ = AbilityOf<LaunchLengths>(store.get());
     base.device_ = AbilityOf<Device>(store.get());
     if constexpr (std::is_convertible_v<Store*, Inference*>) base.inference_ = store.get();
     store_ = std::move(store);
@@ -177,8 +178,8 @@ class ExportedStore {
     spaces_ = store_->device()->ListMemorySpaces();
     space_list_.structs.clear();
     for (const MemorySpace& space : spaces_) {
-      space_list_.structs.push_back(
-          {sizeof(MortiseMemorySpace), space.name.c_str(), space.alignment, space.host_addressable ? 1 : 0});
+      space_list_.structs.push_back({sizeof(MortiseMemorySpace), space.name.c_str(), space.alignment,
+                                     space.host_addressable ? 1 : 0, space.shared_by_sessions ? 1 : 0});
     }
     space_list_.Publish(list, count);
   }
@@ -201,6 +202,10 @@ class ExportedStore {
     return static_cast<Stream*>(stream)->Wait(*failed_launch);
   }
 
+  Status CheckLengths(void* session, const MortiseNode* node) {
+    return store_->launch_lengths()->CheckLengths(SessionOf(session), Node(node));
+  }
+
   void ListTargets(const MortiseTarget* const** list, size_t* count) {
     const StoreDescription& description = store_->description();
     target_list_.structs.clear();
@@ -214,6 +219,7 @@ class ExportedStore {
   static const void* GetAbility(void* self, const char* ability) noexcept {
     static constexpr MortiseFusionTable kFusion{sizeof(MortiseFusionTable), Thunk<&ExportedStore::ClaimGroups>};
     static constexpr MortiseInferTable kInfer{sizeof(MortiseInferTable), Thunk<&ExportedStore::Infer>};
+    static constexpr MortiseLengthsTable kLengths{sizeof(MortiseLengthsTable), Thunk<&ExportedStore::CheckLengths>};
     static constexpr MortiseDeviceTable kDevice{sizeof(MortiseDeviceTable),
                                                 Thunk<&ExportedStore::ListDevices>,
                                                 Thunk<&ExportedStore::ListMemorySpaces>,
@@ -228,6 +234,7 @@ class ExportedStore {
     const std::string_view name = ability;
     if (name == MORTISE_ABILITY_FUSION && (store.fusion() != nullptr || store.patterns() != nullptr)) return &kFusion;
     if (name == MORTISE_ABILITY_INFER && store.inference() != nullptr) return &kInfer;
+    if (name == MORTISE_ABILITY_LENGTHS && store.launch_lengths() != nullptr) return &kLengths;
     if (name == MORTISE_ABILITY_DEVICE && store.device() != nullptr) return &kDevice;
     if (name == MORTISE_ABILITY_TARGETS && !store.description().targets.empty()) return &kTargets;
     return nullptr;
