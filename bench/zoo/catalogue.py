@@ -58,6 +58,7 @@ FLOAT_MODELS = [
 ]
 QUANTISED_MINILM = Model("minilm-int8", partial(language.minilm, "onnx/model_quantized.onnx"), DYNAMIC_INT8_TOLERANCE)
 DECODERS = [Model(f"distilgpt2-{exporter}", partial(language.distilgpt2, exporter)) for exporter in Exporter]
+SMOLLM2 = [Model(f"smollm2-{precision}", partial(converted.smollm2, precision)) for precision in ("int4", "fp32")]
 
 _OTHER_EXPORTS = [
     Model("resnet18-int8", partial(convnets.quantised_resnet, "resnet18.a1_in1k"), STATIC_INT8_TOLERANCE),
@@ -125,7 +126,7 @@ FIELD_INT8 = [
 TIMED = [*FLOAT_MODELS, *FIELD_FLOAT, *FIELD_INT8, *DECODERS]
 ALL = [
     *TIMED,
-    Model("smollm2-int4", converted.int4_smollm2),
+    *SMOLLM2,
     *_OTHER_EXPORTS,
     *_LIGHT,
     *_FROM_BOTH_EXPORTERS,

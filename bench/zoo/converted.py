@@ -34,13 +34,13 @@ def float16_minilm(path: Path) -> Tensors:
     return inputs
 
 
-def int4_smollm2(path: Path) -> Tensors:
+def smollm2(precision: str, path: Path) -> Tensors:
     """One step of decoding, from onnxruntime-genai's builder."""
     import onnx
 
     with tempfile.TemporaryDirectory() as downloads:
         builder = [sys.executable, "-m", "onnxruntime_genai.models.builder", "--extra_options", "hf_token=false"]
-        choices = ["-m", SMOLLM2, "-p", "int4", "-e", "cpu", "-c", downloads, "-o", str(path.parent)]
+        choices = ["-m", SMOLLM2, "-p", precision, "-e", "cpu", "-c", downloads, "-o", str(path.parent)]
         subprocess.run([*builder, *choices], check=True, stdout=sys.stderr)
     model = onnx.load(path, load_external_data=False)
     # The file lets an engine round activations to 8 bits, which would hide a fault as large as that rounding.
