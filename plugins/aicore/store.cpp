@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "mortise/plugin.hpp"
+#include "simd/amx/unit.hpp"
 #include "simd/isa.hpp"
 #include "table.hpp"
 
@@ -13,11 +14,26 @@ constexpr int kCost = 10;
 // Raise it whenever task bytes or packed weights change their meaning.
 constexpr int kTaskFormat = 2;
 
-// Not an option, since all the stores in a process share the one choice.
+// These two are not options, since all the stores in a process share the one choice.
 Status ApplyInstructionSetLimit() {
   const char* name = std::getenv("MORTISE_AICORE_MAX_ISA");  // NOLINT(concurrency-mt-unsafe)
   if (name == nullptr || *name == '\0' || LimitInstructionSet(name)) return Ok();
   return {Code::kInvalidArgument, StrCat("MORTISE_AICORE_MAX_ISA is '", name, "'; wanted avx512, avx2 or sse2")};
+}
+
+Status ApplyAmxSwitch() {
+  const char* value = std::getenv("MORTISE_AICORE_AMX");  // NOLINT(concurrency-mt-unsafe)
+  const std::string_view name = value != nullptr ? value : "";
+  if (name == "on") {
+    const auto hardware = RequestHardwareTiles();
+    if (!hardware) return {Code::kInvalidArgument, StrCat("MORTISE_AICORE_AMX is 'on', but ", hardware.error())};
+    UseTiles(**hardware);
+  } else if (name == "model") {
+    UseTiles(ModelTiles());
+  } else if (!name.empty() && name != "off") {
+    return {Code::kInvalidArgument, StrCat("MORTISE_AICORE_AMX is '", name, "'; wanted on, off or model")};
+  }
+  return Ok();
 }
 
 class AiCoreStore final : public KernelStore, public Fusion {
@@ -36,6 +52,8 @@ class AiCoreStore final : public KernelStore, public Fusion {
     }
     static const Status limited = ApplyInstructionSetLimit();
     if (!limited.ok()) return limited;
+    static const Status switched = ApplyAmxSwitch();
+    if (!switched.ok()) return switched;
     const std::string kernels = StrCat("kernels for ", DescribeInstructionSet());
     mutable_description().compatibility_key = StrCat(kTaskFormat, ", ", kernels, winograd_ ? "" : ", winograd=off");
     Log(MORTISE_LOG_DEBUG, kernels);

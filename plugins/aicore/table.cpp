@@ -6,6 +6,7 @@
 #include "conv/method.hpp"
 #include "layout.hpp"
 #include "ops/ops.hpp"
+#include "simd/microkernel.hpp"
 
 namespace mortise::aicore {
 namespace {

@@ -28,8 +28,9 @@ void Team::Share(ThreadPool pool, size_t count, const void* body, void (*call)(c
 void Team::RunGemm(ThreadPool pool, const GemmArgs& args) const {
   if (size_ == 1) return aicore::RunGemm(args);
   // Cut the result along its longer side, so that the operand which every piece reads again is the smaller one.
-  const size_t width = PanelWidth() * PanelsAtOnce(args.rows);
-  const size_t tiles = DivideUp(args.rows, kTileRows);
+  const Microkernel& kernel = *args.kernel;
+  const size_t width = kernel.nr * PanelsAtOnce(args.rows);
+  const size_t tiles = DivideUp(args.rows, kernel.mr);
   const size_t panels = DivideUp(args.columns, width);
   size_t down = 1;
   size_t across = 1;
@@ -41,16 +42,17 @@ void Team::RunGemm(ThreadPool pool, const GemmArgs& args) const {
       across = std::min(across * 2, panels);
     }
   }
-  const auto first_row = [&](size_t part) { return std::min(tiles * part / down * kTileRows, args.rows); };
+  const auto first_row = [&](size_t part) { return std::min(tiles * part / down * kernel.mr, args.rows); };
   const auto first_column = [&](size_t part) { return std::min(panels * part / across * width, args.columns); };
   // Neighbouring pieces, which one thread takes, share their part of the larger operand.
   const bool by_rows = args.rows > args.columns;
-  ForEach(pool, down * across, [&](size_t piece, size_t /*member*/) {
+  ForEach(pool, down * across, [&](size_t piece, size_t member) {
     const size_t i = by_rows ? piece / across : piece % down;
     const size_t j = by_rows ? piece % across : piece / down;
     GemmArgs block = args.Block(first_row(i), first_row(i + 1) - first_row(i), first_column(j),
                                 first_column(j + 1) - first_column(j));
-    if (j + 1 < across) block.next_packed_b = args.packed_b + first_column(j + 1) * args.depth;
+    if (j + 1 < across) block.next_packed_b = args.PanelAt(first_column(j + 1));
+    block.scratch += member * kernel.scratch_size;
     aicore::RunGemm(block);
   });
 }

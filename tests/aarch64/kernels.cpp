@@ -71,16 +71,16 @@ void TestGemm(size_t m, size_t n, size_t k) {
 }
 
 // One panel of at most `n` filters.
-void TestInt8(const Int8Kernel& kernel, size_t m, size_t n, size_t steps) {
-  n = std::min(n, kernel.panel_width);
-  const size_t k = steps * kernel.step_terms;
+void TestInt8(const Microkernel& kernel, size_t m, size_t n, size_t steps) {
+  n = std::min(n, kernel.nr);
+  const size_t k = steps * kernel.kr;
   const size_t width = RoundUp(n, kernel.lanes);
   const auto x = Numbers<uint8_t>(m * k, 0, 256);
-  const auto w = Numbers<int16_t>(n * k, kernel.lowest_weight, kernel.highest_weight);
+  const auto w = Numbers<int16_t>(n * k, kernel.int8.lowest_weight, kernel.int8.highest_weight);
   std::vector<uint8_t> terms(x.size() * kernel.term_size() + kInt8Slack);
   std::vector<uint8_t> panel(width * k * kernel.term_size());
-  kernel.stage(x.data(), 0, x.size(), terms.data());
-  for (size_t j = 0; j < n; ++j) kernel.pack(std::span(w).subspan(j * k, k), j, width, panel.data());
+  kernel.int8.stage(x.data(), 0, x.size(), terms.data());
+  for (size_t j = 0; j < n; ++j) kernel.int8.pack(std::span(w).subspan(j * k, k), j, width, panel.data());
   std::vector<const uint8_t*> windows(m);
   for (size_t i = 0; i < m; ++i) windows[i] = &terms[i * k * kernel.term_size()];
   const std::vector<int32_t> zeros(n + kInt8Slack);
@@ -88,23 +88,24 @@ void TestInt8(const Int8Kernel& kernel, size_t m, size_t n, size_t steps) {
   const std::vector<float> offsets(n + kInt8Slack);
   const size_t runs[] = {0};
   std::vector<uint8_t> y(m * n);
-  kernel.run({windows,
-              runs,
-              k * kernel.term_size(),
-              nullptr,
-              panel.data(),
-              panel.data(),
-              n,
-              {zeros.data(),
-               zeros.data(),
-               zeros.data(),
-               factors.data(),
-               offsets.data(),
-               0,
-               Requantization::Result::kBytes,
-               {{1, 100}}},
-              y.data(),
-              n});
+  kernel.int8.run({windows,
+                   k * kernel.term_size(),
+                   runs,
+                   k * kernel.term_size(),
+                   nullptr,
+                   panel.data(),
+                   panel.data(),
+                   n,
+                   {zeros.data(),
+                    zeros.data(),
+                    zeros.data(),
+                    factors.data(),
+                    offsets.data(),
+                    0,
+                    Requantization::Result::kBytes,
+                    {{1, 100}}},
+                   y.data(),
+                   n});
   Expect("int8 GEMM", y, [&](size_t at) {
     const double sum = Sum(k, [&](size_t i) { return x[at / n * k + i] * w[at % n * k + i]; });
     return std::clamp(std::nearbyint(sum * 0x1p-9) + 100, 0.0, 255.0);
@@ -220,7 +221,9 @@ int TestAll() {
       TestDepthwise(m, n);
       for (const size_t k : {1, 19}) {
         TestGemm(m, n, k);
-        for (const Int8Kernel& kernel : Int8Kernels()) TestInt8(kernel, m, n, k);
+        for (const Microkernel& kernel : Microkernels()) {
+          if (IsInteger(kernel.encoding)) TestInt8(kernel, m, n, k);
+        }
       }
     }
   }

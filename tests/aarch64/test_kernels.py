@@ -12,7 +12,7 @@ def test_neon_kernels_match_plain_loops(tmp_path):
     # With one target, and what is unused dropped, Highway needs only its headers.
     flags = ["-std=c++23", "-O1", "-DNDEBUG", "-DHWY_COMPILE_ONLY_STATIC", "-ffunction-sections", "-Wl,--gc-sections"]
     folders = [f"-I{AICORE}", f"-I{ROOT}/plugin_sdk/include", "-isystem", ROOT / ".env/build/include"]
-    sources = [*sorted(AICORE.glob("simd/*.cpp")), ROOT / "tests/aarch64/kernels.cpp"]
+    sources = [*sorted(AICORE.glob("simd/**/*.cpp")), ROOT / "tests/aarch64/kernels.cpp"]
     program = tmp_path / "kernels"
     compiler = TOOLS / "aarch64-conda-linux-gnu-g++"
     subprocess.run([compiler, *flags, *folders, *sources, "-static", "-o", program], check=True)

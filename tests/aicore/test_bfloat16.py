@@ -16,7 +16,8 @@ LOWERED = ("--precision", "bf16")
 
 def lowers(instruction_set):
     """Only AMD's processors multiply bfloat16 vectors faster than float32 ones."""
-    return "bfloat16" in instruction_set and "AuthenticAMD" in Path("/proc/cpuinfo").read_text()
+    is_amd = "AuthenticAMD" in Path("/proc/cpuinfo").read_text()
+    return "AMX" in instruction_set or ("bfloat16" in instruction_set and is_amd)
 
 
 @pytest.fixture

@@ -26,21 +26,22 @@ class Im2colConv final : public BandedAlgorithm {
   Im2colConv(const ConvShape& shape, Encoding encoding, size_t threads)
       : filters_(shape.filters),
         window_(shape.window),
-        encoding_(encoding),
+        kernel_(KernelFor(encoding)),
         team_(threads, shape.multiply_adds()),
         gathers_(!IsPointwise(window_.depth) || !IsPointwise(window_.height) || !IsPointwise(window_.width)),
         // With few pixels the weights are larger than the im2col matrix. The threads then share one matrix and divide
         // the weights, so that no thread reads all of the weights.
         shares_patches_(window_.pixels() <= filters_.group_outputs()),
-        depth_(CountWords(encoding, filters_.filter_size())),
-        patch_stride_(gathers_ ? filters_.filter_size() : depth_),
+        depth_(filters_.filter_size()),
+        patch_stride_(std::max(gathers_ ? depth_ : 0, kernel_.DepthSize(depth_))),
         block_pixels_(shares_patches_ ? window_.pixels()
-                                      : EvenShare(DivideUp(window_.pixels(), team_.pieces()), kBlockPixels, kTileRows)),
+                                      : EvenShare(DivideUp(window_.pixels(), team_.pieces()),
+                                                  RoundUp(kBlockPixels, kernel_.mr), kernel_.mr)),
         block_size_(RoundUp(block_pixels_ * patch_stride_, kCacheLineFloats)) {}
 
-  WeightLayout layout() const override { return Im2colLayout(filters_, encoding_); }
+  WeightLayout layout() const override { return Im2colLayout(filters_, kernel_.encoding); }
   size_t scratch_size() const override { return copies() ? block_size_ * (shares_patches_ ? 1 : team_.size()) : 0; }
-  Encoding encoding() const override { return encoding_; }
+  Encoding encoding() const override { return kernel_.encoding; }
   bool may_overwrite_addend() const override { return true; }
 
   void Run(ThreadPool pool, const ConvOperands& operands) const override {
@@ -67,10 +68,10 @@ class Im2colConv final : public BandedAlgorithm {
   }
 
  private:
-  static constexpr size_t kBlockPixels = 8 * kTileRows;
+  static constexpr size_t kBlockPixels = 48;
 
-  bool rounds() const { return encoding_ == Encoding::kBFloat16; }
-  bool copies() const { return gathers_ || rounds(); }
+  bool packs() const { return kernel_.pack_left != nullptr; }
+  bool copies() const { return gathers_ || packs(); }
 
   // Computes `count` output pixels from `first` on. `operands.to` points at the output of the first.
   void RunBlock(ThreadPool pool, const Team& team, const ConvOperands& operands, size_t first, size_t count) const {
@@ -89,30 +90,29 @@ class Im2colConv final : public BandedAlgorithm {
                           .columns = columns,
                           .depth = depth_,
                           .a = copies() ? patches : x.At(first),
-                          .a_stride = copies() ? patch_stride_ : x.channels,
-                          .packed_b = operands.packed + group * PackedSize(depth_, columns),
+                          .a_stride = copies() ? kernel_.TermsIn(patch_stride_) : x.channels,
+                          .packed_b = operands.packed + group * kernel_.PackedSize(depth_, columns),
                           .c = to.y,
                           .c_stride = filters_.outputs,
                           .bias = operands.bias + group * columns,
                           .addend = to.addend,
                           .activation = to.activation,
-                          .encoding = encoding_});
+                          .kernel = &kernel_});
     }
   }
 
   void Im2col(const Image& x, size_t first, size_t count, float* patches) const {
     if (gathers_) Gather(x, first, first + count, patches);
-    if (!rounds()) return;
-    RoundRows(
-        {gathers_ ? patches : x.At(first), count, filters_.filter_size(), gathers_ ? patch_stride_ : x.channels, 1},
-        patches, patch_stride_);
+    if (!packs()) return;
+    kernel_.pack_left({gathers_ ? patches : x.At(first), count, depth_, gathers_ ? patch_stride_ : x.channels, 1},
+                      patches, kernel_.TermsIn(patch_stride_));
   }
 
   // Pixels of one line whose windows have the same taps are copied together.
   void Gather(const Image& x, size_t begin, size_t end, float* patches) const {
     const WindowAxis& width = window_.width;
     const int64_t last_whole = (width.input - 1 - width.Source(0, width.kernel - 1)) / width.stride;
-    for (size_t count = 0; begin < end; begin += count, patches += count * filters_.filter_size()) {
+    for (size_t count = 0; begin < end; begin += count, patches += count * patch_stride_) {
       const int64_t column = begin % width.output;
       const bool is_whole = width.Taps(column).size() == width.kernel;
       count = is_whole ? std::min<size_t>(std::min(last_whole + 1, width.output) - column, end - begin) : 1;
@@ -129,7 +129,7 @@ class Im2colConv final : public BandedAlgorithm {
     const Range rows = height.Taps(y);
     const Range taps = width.Taps(column);
     if (!std::cmp_equal(planes.size() * rows.size() * taps.size(), filters_.taps)) {
-      std::fill_n(patches, count * filters_.filter_size(), 0.0F);
+      std::fill_n(patches, count * patch_stride_, 0.0F);
     }
     const size_t channels = filters_.group_inputs;
     const int64_t taps_at_once = filters_.groups == 1 && width.dilation == 1 ? taps.size() : 1;
@@ -139,7 +139,7 @@ class Im2colConv final : public BandedAlgorithm {
           const int64_t pixel =
               window_.Pixel(image, depth.Source(z, plane), height.Source(y, row), width.Source(column, tap));
           CopyMatrix({x.At(pixel), count, taps_at_once * channels, width.stride * filters_.inputs(), 1},
-                     patches + ((plane * height.kernel + row) * width.kernel + tap) * channels, filters_.filter_size());
+                     patches + ((plane * height.kernel + row) * width.kernel + tap) * channels, patch_stride_);
         }
       }
     }
@@ -147,40 +147,41 @@ class Im2colConv final : public BandedAlgorithm {
 
   FilterShape filters_;
   Window window_;
-  Encoding encoding_;
+  const Microkernel& kernel_;
   Team team_;
   bool gathers_;
   bool shares_patches_;
   size_t depth_;
-  size_t patch_stride_;
+  size_t patch_stride_;  // In floats.
   size_t block_pixels_;
   size_t block_size_;
 };
 
-// Only the path for bfloat16 allocates. Weights that are not constant, and so are packed at each launch, are always
-// packed as float32.
-void PackPanel(const FilterShape& filters, size_t columns, Encoding encoding, const float* weights, float* panel) {
+// Only a kernel that converts its operands allocates here. Weights that are not constant, and so are packed at each
+// launch, are always packed as float32.
+void PackPanel(const FilterShape& filters, size_t columns, const Microkernel& kernel, const float* weights,
+               float* panel) {
   const size_t depth = filters.filter_size();
-  if (filters.taps == 1) return Pack({weights, depth, columns, 1, depth}, panel, encoding);
-  const size_t width = RoundUp(columns, VectorWidth());
-  std::vector<float> unrounded(encoding == Encoding::kFloat32 ? 0 : depth * width);
-  float* const by_tap = unrounded.empty() ? panel : unrounded.data();
+  if (filters.taps == 1) return kernel.pack({weights, depth, columns, 1, depth}, panel);
+  const size_t width = RoundUp(columns, kernel.lanes);
+  std::vector<float> unrounded(kernel.encoding == Encoding::kFloat32 ? 0 : depth * width);
   for (size_t tap = 0; tap < filters.taps; ++tap) {
-    Pack({weights + tap, filters.group_inputs, columns, filters.taps, depth},
-         by_tap + tap * filters.group_inputs * width);
+    const StridedMatrix of_tap{weights + tap, filters.group_inputs, columns, filters.taps, depth};
+    const size_t at = tap * filters.group_inputs * width;
+    unrounded.empty() ? kernel.pack(of_tap, panel + at) : CopyMatrix(of_tap, &unrounded[at], width);
   }
-  if (!unrounded.empty()) Pack({by_tap, depth, columns, width, 1}, panel, encoding);
+  if (!unrounded.empty()) kernel.pack({unrounded.data(), depth, columns, width, 1}, panel);
 }
 
 // Each group is a matrix with a row for each tap and input, and a column for each output.
-void PackFilters(const FilterShape& filters, Encoding encoding, const float* weights, float* packed) {
+void PackFilters(const FilterShape& filters, const Microkernel& kernel, const float* weights, float* packed) {
   const size_t depth = filters.filter_size();
   for (size_t group = 0; group < filters.groups; ++group) {
-    for (size_t first = 0; first < filters.group_outputs(); first += PanelWidth()) {
-      const size_t columns = std::min(PanelWidth(), filters.group_outputs() - first);
-      PackPanel(filters, columns, encoding, weights, packed);
+    for (size_t first = 0; first < filters.group_outputs(); first += kernel.nr) {
+      const size_t columns = std::min(kernel.nr, filters.group_outputs() - first);
+      PackPanel(filters, columns, kernel, weights, packed);
       weights += columns * depth;
-      packed += PackedSize(depth, columns, encoding);
+      packed += kernel.PackedSize(depth, columns);
     }
   }
 }
@@ -188,10 +189,11 @@ void PackFilters(const FilterShape& filters, Encoding encoding, const float* wei
 }  // namespace
 
 WeightLayout Im2colLayout(const FilterShape& filters, Encoding encoding) {
+  const Microkernel* const kernel = &KernelFor(encoding);
   // Compiled files hold this name in the keys of their constants, so it must not change.
   return {StrCat("patches in ", filters.groups, " groups, ", TermsPerWord(encoding), " to a word"),
-          filters.groups * PackedSize(filters.filter_size(), filters.group_outputs(), encoding),
-          [=](const float* weights, float* packed) { PackFilters(filters, encoding, weights, packed); }};
+          filters.groups * kernel->PackedSize(filters.filter_size(), filters.group_outputs()),
+          [=](const float* weights, float* packed) { PackFilters(filters, *kernel, weights, packed); }};
 }
 
 std::unique_ptr<BandedAlgorithm> MakeIm2colConv(const ConvShape& shape, Encoding encoding, size_t threads) {

@@ -13,7 +13,7 @@ class OverlappedConv final : public ConvAlgorithm {
   OverlappedConv(const ConvShape& shape, size_t threads)
       : filters_(shape.filters),
         axis_(shape.window.width),
-        strands_(shape.window, kBlockPixels, kTileRows),
+        strands_(shape.window, kBlockPixels, Float32Kernel().mr),
         copy_size_(RoundUp(InputsOf(strands_.block_length()) * filters_.group_inputs, kCacheLineFloats)) {
     const Team whole(threads, shape.multiply_adds());
     (filters_.groups * strands_.blocks() >= 2 * whole.size() ? team_ : gemm_team_) = whole;
@@ -50,7 +50,7 @@ class OverlappedConv final : public ConvAlgorithm {
   }
 
  private:
-  static constexpr size_t kBlockPixels = 16 * kTileRows;
+  static constexpr size_t kBlockPixels = 96;
 
   bool is_one_filter() const { return filters_.outputs == 1 && axis_.dilation == 1; }
   size_t share_size() const {
@@ -98,7 +98,7 @@ std::unique_ptr<ConvAlgorithm> MakeOverlappedConv(const ConvShape& shape, size_t
   const WindowAxis& axis = shape.window.width;
   if (axis.kernel <= axis.stride || (axis.stride > 1 && axis.dilation > 1)) return nullptr;
   // A GEMM has rows of one strand only, where im2col can fill it from several.
-  if (Strands::LengthOf(shape.window) < 4 * kTileRows) return nullptr;
+  if (Strands::LengthOf(shape.window) < 4 * Float32Kernel().mr) return nullptr;
   return std::make_unique<OverlappedConv>(shape, threads);
 }
 

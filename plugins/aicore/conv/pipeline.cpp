@@ -68,7 +68,7 @@ size_t Pipeline::ChooseBand() const {
   const size_t shared_lines = (LinesNeeded(1)[1] - 1) / stages_[1].shape.window.height.stride;
   if (last.batch % team_.size() != 0 && last.lines() < team_.size() * shared_lines * kLinesPerSharedLine) return 0;
   // A band also has enough pixels to repay reading the weights again.
-  size_t band = DivideUp(6 * kTileRows, last.width.output);
+  size_t band = DivideUp(6 * Float32Kernel().mr, last.width.output);
   while (std::cmp_less(band, last.height.output) && floats_for(band + 1) <= kBandFloats) ++band;
   return EvenShare(last.height.output, band);
 }

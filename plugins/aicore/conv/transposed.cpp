@@ -10,8 +10,8 @@ namespace {
 
 // A GEMM's products should stay in the second-level cache, but it needs enough rows to repay reading the weights.
 constexpr size_t kColumnFloats = 32 << 10;
-constexpr size_t kFewestColumnRows = 12 * kTileRows;
-constexpr size_t kMostColumnRows = 64 * kTileRows;
+constexpr size_t kFewestColumnRows = 72;
+constexpr size_t kMostColumnRows = 384;
 
 // The input positions from which a tap reaches the outputs in `reached`.
 Range PositionsReaching(const WindowAxis& axis, int64_t tap, Range reached) {

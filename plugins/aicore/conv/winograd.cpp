@@ -14,7 +14,7 @@
 namespace mortise::aicore {
 namespace {
 
-constexpr size_t kBlockTiles = 5 * kTileRows;
+constexpr size_t kBlockTiles = 30;
 static_assert(kFewestTiles * PatchPoints(2) >= kLeastDirectScratch);
 
 size_t CountTiles(const Window& window, size_t side) {
@@ -245,9 +245,9 @@ std::unique_ptr<ConvAlgorithm> MakeWinogradConv(const ConvShape& shape, Encoding
   const auto multiplications = [&](size_t side) { return CountTiles(window, side) * PatchPoints(side); };
   const size_t side = CountTiles(window, 4) >= kFewestTiles && multiplications(4) < multiplications(2) ? 4 : 2;
   if (CountTiles(window, side) < kFewestTiles) return nullptr;
-  // Winograd's transforms magnify errors too much to run in bfloat16, and im2col in bfloat16 is faster than 2x2 tiles
-  // in float32.
-  if (encoding == Encoding::kBFloat16 && side == 2) return nullptr;
+  // Winograd's transforms magnify errors too much to run in bfloat16. They save at most about a factor of `side`, which
+  // im2col in a faster encoding may match.
+  if (KernelFor(encoding).gain >= side) return nullptr;
   return std::make_unique<Winograd>(shape, side, threads);
 }
 

@@ -15,7 +15,7 @@
 namespace mortise::aicore {
 namespace {
 
-constexpr size_t kStrandBlockTiles = 8 * kTileRows;
+constexpr size_t kStrandBlockTiles = 48;
 
 struct FilterPieces {
   explicit FilterPieces(size_t filter_taps)

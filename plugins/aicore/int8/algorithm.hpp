@@ -16,7 +16,7 @@ struct Int8Operands {
     if (residual != nullptr) CombineBytes(*addition, {y + offset}, {residual + offset}, y + offset, count);
   }
   // Fills some of a kernel's input with terms that stand for zero.
-  void Pad(const Int8Kernel& kernel, uint8_t* begin, uint8_t* end) const {
+  void Pad(const Microkernel& kernel, uint8_t* begin, uint8_t* end) const {
     const auto zero = static_cast<uint8_t>(requantization.x_zero);
     if (kernel.term_size() == 1) return std::fill(begin, end, zero);
     std::fill(reinterpret_cast<int16_t*>(begin), reinterpret_cast<int16_t*>(end), zero);

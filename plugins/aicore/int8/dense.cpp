@@ -20,17 +20,18 @@ class DenseInt8 final : public Int8Algorithm {
 
   size_t workspace_size() const override {
     size_t size = 0;
-    for (const Int8Kernel& kernel : Int8Kernels()) {
+    for (const Microkernel& kernel : Microkernels()) {
+      if (!shape_.Suits(kernel)) continue;
       size = std::max(size, image_.SizeFor(kernel));
       // With a shift, any weights fit a kernel that takes every byte. So no later one is chosen.
-      if (kernel.highest_weight - kernel.lowest_weight >= UINT8_MAX) break;
+      if (kernel.int8.highest_weight - kernel.int8.lowest_weight >= UINT8_MAX) break;
     }
     return size;
   }
 
   void Load(const Int8Filters& filters) override {
     filters_ = filters;
-    const Int8Kernel& kernel = *filters.kernel;
+    const Microkernel& kernel = *filters.kernel;
     for (size_t tap = 0; tap < shape_.taps(); tap += shape_.run_taps) {
       const size_t row = tap / shape_.width;
       const size_t offset = image_.Offset(0, row / window_.height.kernel * window_.depth.dilation,
@@ -38,14 +39,14 @@ class DenseInt8 final : public Int8Algorithm {
                                           tap % shape_.width * window_.width.dilation);
       runs_.push_back(offset * kernel.term_size());
     }
-    group_panels_ = DivideUp(shape_.filters, kernel.panel_width);
+    group_panels_ = DivideUp(shape_.filters, kernel.nr);
     filter_size_ = shape_.PackedTerms(kernel) * kernel.term_size();
 
     // Threads share out the pixels or the filters, so that what they all read is the smaller.
     const size_t pixels = window_.pixels();
     size_t limit = std::clamp(kBlockSize / (shape_.channels * kernel.term_size()), kFewestPixels, kMostPixels);
     if (pixels > shape_.total_filters()) limit = std::min(limit, DivideUp(pixels, team_.pieces()));
-    block_pixels_ = std::min(EvenShare(pixels, limit, kernel.tile_rows), kMostPixels);
+    block_pixels_ = std::min(EvenShare(pixels, limit, kernel.mr), kMostPixels);
     blocks_ = DivideUp(pixels, block_pixels_);
     parts_ = std::min(DivideUp(team_.pieces(), blocks_), shape_.groups * group_panels_);
   }
@@ -67,19 +68,20 @@ class DenseInt8 final : public Int8Algorithm {
 
   // Panels are counted over all groups.
   size_t FirstFilter(size_t panel) const {
-    return panel / group_panels_ * shape_.filters + panel % group_panels_ * filters_.kernel->panel_width;
+    return panel / group_panels_ * shape_.filters + panel % group_panels_ * filters_.kernel->nr;
   }
   const uint8_t* PanelAt(size_t panel) const {
-    const Int8Kernel& kernel = *filters_.kernel;
-    const size_t column =
-        panel / group_panels_ * shape_.PackedColumns(kernel) + panel % group_panels_ * kernel.panel_width;
+    const Microkernel& kernel = *filters_.kernel;
+    const size_t column = panel / group_panels_ * shape_.PackedColumns(kernel) + panel % group_panels_ * kernel.nr;
     return filters_.panels + column * filter_size_;
   }
+
+  size_t window_step() const { return image_.Offset(0, 0, 0, window_.width.stride) * filters_.kernel->term_size(); }
 
   void FindWindows(const uint8_t* image, size_t first_pixel, std::span<const uint8_t*> windows) const {
     const size_t term_size = filters_.kernel->term_size();
     const size_t width = window_.width.output;
-    const size_t step = image_.Offset(0, 0, 0, window_.width.stride) * term_size;
+    const size_t step = window_step();
     auto next = windows.begin();
     for (size_t line = first_pixel / width, x = first_pixel % width; next != windows.end(); ++line, x = 0) {
       const size_t plane = line / window_.height.output;
@@ -92,13 +94,14 @@ class DenseInt8 final : public Int8Algorithm {
 
   void RunBlock(const Int8Operands& operands, const uint8_t* image, size_t first_pixel, size_t begin,
                 size_t end) const {
-    const Int8Kernel& kernel = *filters_.kernel;
+    const Microkernel& kernel = *filters_.kernel;
     const size_t pixels = std::min(block_pixels_, window_.pixels() - first_pixel);
     const size_t filters = shape_.total_filters();
     const size_t result_size = operands.requantization.result_size();
     std::array<const uint8_t*, kMostPixels> windows;  // NOLINT(*-member-init)
     std::array<int32_t, kMostPixels> window_sums;     // NOLINT(*-member-init)
     Int8Strip strip{.windows = std::span(windows).first(pixels),
+                    .window_step = window_step(),
                     .runs = runs_,
                     .run_size = filter_size_ / runs_.size(),
                     .window_sums = filters_.is_shifted ? window_sums.data() : nullptr,
@@ -115,7 +118,7 @@ class DenseInt8 final : public Int8Algorithm {
       strip.filters = FirstFilter(panel + 1) - filter;
       strip.requantization = operands.requantization.From(filter);
       strip.y = operands.y + (first_pixel * filters + filter) * result_size;
-      kernel.run(strip);
+      kernel.int8.run(strip);
     }
 
     const size_t count = FirstFilter(end) - FirstFilter(begin);

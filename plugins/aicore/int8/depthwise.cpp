@@ -49,7 +49,7 @@ class DepthwiseInt8 final : public Int8Algorithm {
       for (size_t index = begin; index < end; ++index) {
         for (size_t strip = 0; strip < strips_; ++strip) FillStrip(operands, padding, index, strip, words);
         line.y = operands.y + index * line_size * operands.requantization.result_size();
-        filters_.kernel->run_depthwise(line);
+        filters_.kernel->int8.run_depthwise(line);
         operands.Finish(index * line_size, line_size);
       }
     });
@@ -76,7 +76,7 @@ class DepthwiseInt8 final : public Int8Algorithm {
     }
     words += strip * strip_size_;
     const size_t left = window_.width.pad_begin * channels_;
-    filters_.kernel->interleave(rows.data(), operands.flip, row_size_, words + left * sizeof(int32_t));
+    filters_.kernel->int8.interleave(rows.data(), operands.flip, row_size_, words + left * sizeof(int32_t));
     // The right side comes last, since interleaving may have written over it.
     operands.Pad(*filters_.kernel, words, words + left * sizeof(int32_t));
     operands.Pad(*filters_.kernel, words + (left + row_size_) * sizeof(int32_t),

@@ -50,12 +50,13 @@ class Int8Packer {
       });
       summaries_[filter] = summary;
     }
-    kernel_ = &*std::ranges::find_if(Int8Kernels(), [&](const Int8Kernel& kernel) {
-      return std::ranges::all_of(summaries_, [&](const Summary& summary) { return Suits(kernel, summary); });
+    kernel_ = &*std::ranges::find_if(Microkernels(), [&](const Microkernel& kernel) {
+      return shape_.Suits(kernel) &&
+             std::ranges::all_of(summaries_, [&](const Summary& summary) { return Suits(kernel, summary); });
     });
   }
 
-  const Int8Kernel& kernel() const { return *kernel_; }
+  const Microkernel& kernel() const { return *kernel_; }
   size_t panels_size() const { return (shape_.is_depthwise() ? 1 : shape_.groups) * group_size(); }
   size_t arrays_size() const { return kFilterArrays * FilterArrayLength(shape_) * sizeof(int32_t); }
 
@@ -64,7 +65,7 @@ class Int8Packer {
     const std::vector<size_t> places = PlacesOfWeights();
     std::vector<int16_t> terms(shape_.PackedTerms(*kernel_));
     const size_t together = shape_.is_depthwise() ? shape_.groups : shape_.filters;
-    const size_t widest = shape_.is_depthwise() ? kernel_->lanes : kernel_->panel_width;
+    const size_t widest = shape_.is_depthwise() ? kernel_->lanes : kernel_->nr;
     for (size_t filter = 0; filter < summaries_.size(); ++filter) {
       const int32_t shift = ShiftFor(*kernel_, summaries_[filter]);
       ForEachWeight(filter,
@@ -72,7 +73,7 @@ class Int8Packer {
       const size_t column = filter % together % widest;
       const size_t first = filter % together - column;
       uint8_t* const panel = panels + filter / together * group_size() + first * terms.size() * kernel_->term_size();
-      kernel_->pack(terms, column, std::min(widest, shape_.PackedColumns(*kernel_) - first), panel);
+      kernel_->int8.pack(terms, column, std::min(widest, shape_.PackedColumns(*kernel_) - first), panel);
     }
   }
 
@@ -100,14 +101,14 @@ class Int8Packer {
     int32_t sum = 0;
   };
 
-  static int32_t ShiftFor(const Int8Kernel& kernel, const Summary& summary) {
-    return std::min(std::max(0, kernel.lowest_weight - summary.low), kernel.highest_weight - summary.high);
+  static int32_t ShiftFor(const Microkernel& kernel, const Summary& summary) {
+    return std::min(std::max(0, kernel.int8.lowest_weight - summary.low), kernel.int8.highest_weight - summary.high);
   }
 
   // To undo a shift, a depthwise convolution would have to do all its work again.
-  bool Suits(const Int8Kernel& kernel, const Summary& summary) const {
+  bool Suits(const Microkernel& kernel, const Summary& summary) const {
     const int32_t shift = ShiftFor(kernel, summary);
-    return summary.low + shift >= kernel.lowest_weight && (shift == 0 || !shape_.is_depthwise());
+    return summary.low + shift >= kernel.int8.lowest_weight && (shift == 0 || !shape_.is_depthwise());
   }
 
   size_t group_size() const {
@@ -129,7 +130,7 @@ class Int8Packer {
   // Where each of those goes in a packed filter.
   std::vector<size_t> PlacesOfWeights() const {
     const size_t word = TermsPerWord(kernel_->encoding);
-    const size_t run = RoundUp(shape_.run_terms(), kernel_->step_terms);
+    const size_t run = RoundUp(shape_.run_terms(), kernel_->kr);
     std::vector<size_t> places;
     places.reserve(shape_.channels * shape_.taps());
     for (size_t channel = 0; channel < shape_.channels; ++channel) {
@@ -149,7 +150,7 @@ class Int8Packer {
   const uint8_t* weights_;
   uint8_t flip_;
   std::vector<Summary> summaries_;
-  const Int8Kernel* kernel_ = nullptr;
+  const Microkernel* kernel_ = nullptr;
 };
 
 Status CheckFilterParameters(Node node, const Int8Ports& ports, const Int8FilterShape& shape) {
@@ -202,19 +203,26 @@ Int8FilterShape::Int8FilterShape(Node node)
   if (groups == 1 && (dilations.empty() || dilations.back() == 1)) run_taps = width;
 }
 
-size_t Int8FilterShape::PackedTerms(const Int8Kernel& kernel) const {
-  if (is_depthwise()) return RoundUp(rows, TermsPerWord(kernel.encoding)) * width;
-  return runs() * RoundUp(run_terms(), kernel.step_terms);
+bool Int8FilterShape::Suits(const Microkernel& kernel) const {
+  if (is_depthwise()) return kernel.int8.run_depthwise != nullptr;
+  return kernel.int8.run != nullptr && kernel.kr <= 4 * run_terms();
 }
 
-size_t Int8FilterShape::PackedColumns(const Int8Kernel& kernel) const {
+size_t Int8FilterShape::PackedTerms(const Microkernel& kernel) const {
+  if (is_depthwise()) return RoundUp(rows, TermsPerWord(kernel.encoding)) * width;
+  return runs() * RoundUp(run_terms(), kernel.kr);
+}
+
+size_t Int8FilterShape::PackedColumns(const Microkernel& kernel) const {
   return RoundUp(is_depthwise() ? groups : filters, kernel.lanes);
 }
 
 Int8Filters::Int8Filters(const Int8FilterShape& shape, const std::vector<Value>& constants)
     : panels(constants.at(0).data<uint8_t>()) {
-  const auto found = std::ranges::find(Int8Kernels(), *constants.at(2).data<Encoding>(), &Int8Kernel::encoding);
-  if (found == Int8Kernels().end()) Fail("the weights were packed for a microkernel that this processor cannot run");
+  const auto found = std::ranges::find_if(Microkernels(), [&](const Microkernel& row) {
+    return row.encoding == *constants.at(2).data<Encoding>() && shape.Suits(row);
+  });
+  if (found == Microkernels().end()) Fail("the weights were packed for a microkernel that this processor cannot run");
   kernel = &*found;
   const auto* const arrays = constants.at(1).data<int32_t>();
   const size_t length = FilterArrayLength(shape);

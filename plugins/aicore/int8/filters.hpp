@@ -32,10 +32,12 @@ struct Int8FilterShape {
   // A run is the terms of a window that are neighbours in a channels-last image.
   size_t runs() const { return taps() / run_taps; }
   size_t run_terms() const { return run_taps * channels; }
+  // Whether a kernel runs this shape, and spends at least a quarter of its steps on it.
+  bool Suits(const Microkernel& kernel) const;
   // The terms of a packed filter, with those that only fill up a step.
-  size_t PackedTerms(const Int8Kernel& kernel) const;
+  size_t PackedTerms(const Microkernel& kernel) const;
   // The columns of one group's panels. The groups of a depthwise convolution share theirs.
-  size_t PackedColumns(const Int8Kernel& kernel) const;
+  size_t PackedColumns(const Microkernel& kernel) const;
 
   bool is_conv;
   bool has_filters_in_rows;
@@ -52,7 +54,7 @@ struct Int8Filters {
   Int8Filters() = default;
   Int8Filters(const Int8FilterShape& shape, const std::vector<Value>& constants);
 
-  const Int8Kernel* kernel = nullptr;
+  const Microkernel* kernel = nullptr;
   const uint8_t* panels = nullptr;
   bool is_shifted = false;
   Requantization requantization{};  // Only its arrays are set.

@@ -25,18 +25,18 @@ StagedImage::StagedImage(const Int8Problem& problem)
       width_(PaddedExtent(problem.window.width)),
       team_(problem.threads, Offset(problem.window.batch, 0, 0, 0) * (problem.is_planar ? kElementWork : 1)) {}
 
-bool StagedImage::IsInPlace(const Int8Kernel& kernel) const {
+bool StagedImage::IsInPlace(const Microkernel& kernel) const {
   const Window& window = problem_.window;
   const bool is_padded = std::cmp_not_equal(depth_ * height_ * width_, window.Pixel(1, 0, 0, 0));
   return !is_padded && !problem_.is_signed && !problem_.is_planar && kernel.term_size() == 1 &&
-         problem_.shape.run_terms() % kernel.step_terms == 0;
+         problem_.shape.run_terms() % kernel.kr == 0;
 }
 
-size_t StagedImage::SizeFor(const Int8Kernel& kernel) const {
+size_t StagedImage::SizeFor(const Microkernel& kernel) const {
   return IsInPlace(kernel) ? 0 : Offset(problem_.window.batch, 0, 0, 0) * kernel.term_size() + kInt8Slack;
 }
 
-const uint8_t* StagedImage::Stage(ThreadPool pool, const Int8Kernel& kernel, const Int8Operands& operands) const {
+const uint8_t* StagedImage::Stage(ThreadPool pool, const Microkernel& kernel, const Int8Operands& operands) const {
   if (IsInPlace(kernel)) return operands.x;
   team_.ForRanges(pool, problem_.window.batch * depth_ * height_, [&](size_t begin, size_t end, size_t /*member*/) {
     for (size_t line = begin; line < end; ++line) StageLine(kernel, operands, line);
@@ -44,7 +44,7 @@ const uint8_t* StagedImage::Stage(ThreadPool pool, const Int8Kernel& kernel, con
   return operands.workspace;
 }
 
-void StagedImage::StageLine(const Int8Kernel& kernel, const Int8Operands& operands, size_t line) const {
+void StagedImage::StageLine(const Microkernel& kernel, const Int8Operands& operands, size_t line) const {
   const Window& window = problem_.window;
   const auto at = [&](size_t x) { return operands.workspace + (line * width_ + x) * channels_ * kernel.term_size(); };
   const auto pad = [&](size_t begin, size_t end) { operands.Pad(kernel, at(begin), at(end)); };
@@ -62,7 +62,8 @@ void StagedImage::StageLine(const Int8Kernel& kernel, const Int8Operands& operan
     const auto stage = kernel.term_size() == 1 ? StagePlanes<uint8_t> : StagePlanes<uint16_t>;
     stage(x, plane, pixels, channels_, operands.flip, at(first));
   } else {
-    kernel.stage(operands.x + window.Pixel(image, z, y, 0) * channels_, operands.flip, pixels * channels_, at(first));
+    kernel.int8.stage(operands.x + window.Pixel(image, z, y, 0) * channels_, operands.flip, pixels * channels_,
+                      at(first));
   }
   pad(first + pixels, width_);
 }

@@ -11,11 +11,11 @@ class StagedImage {
   explicit StagedImage(const Int8Problem& problem);
 
   // Whether the input is that already. It is not if a step would read past its end.
-  bool IsInPlace(const Int8Kernel& kernel) const;
+  bool IsInPlace(const Microkernel& kernel) const;
   // In bytes. It is 0 in place.
-  size_t SizeFor(const Int8Kernel& kernel) const;
+  size_t SizeFor(const Microkernel& kernel) const;
   // Returns the image, which is the input or the workspace.
-  const uint8_t* Stage(ThreadPool pool, const Int8Kernel& kernel, const Int8Operands& operands) const;
+  const uint8_t* Stage(ThreadPool pool, const Microkernel& kernel, const Int8Operands& operands) const;
 
   // In terms. The coordinates count padding too.
   size_t Offset(size_t image, size_t z, size_t y, size_t x) const {
@@ -23,7 +23,7 @@ class StagedImage {
   }
 
  private:
-  void StageLine(const Int8Kernel& kernel, const Int8Operands& operands, size_t line) const;
+  void StageLine(const Microkernel& kernel, const Int8Operands& operands, size_t line) const;
 
   Int8Problem problem_;
   size_t channels_;

@@ -13,7 +13,7 @@
 namespace mortise::aicore {
 namespace {
 
-constexpr size_t kQueriesAtOnce = 8 * kTileRows;
+constexpr size_t kQueriesAtOnce = 48;
 
 struct Operand {
   size_t position = kNoInput;
@@ -122,9 +122,9 @@ class Attention final : public Operation {
         queries_(parts_.y.rows()),
         keys_(parts_.k.matrices.columns()),
         packs_(queries_ > kMostUnpackedRows || !IsContiguousOneWay(parts_.k) || !IsContiguousOneWay(parts_.v)),
-        encoding_(packs_ ? settings.encoding : Encoding::kFloat32),
+        kernel_(KernelFor(packs_ ? settings.encoding : Encoding::kFloat32)),
         packed_k_size_(PackedSize(parts_.k.matrices.rows(), keys_)),
-        packed_v_size_(PackedSize(keys_, parts_.y.columns(), encoding_)),
+        packed_v_size_(kernel_.PackedSize(keys_, parts_.y.columns())),
         scores_stride_(RoundUp(keys_, kCacheLineFloats)),
         scratch_size_(RoundUp(packed_k_size_ + packed_v_size_ + kQueriesAtOnce * scores_stride_, kCacheLineFloats)),
         heads_(parts_.y.batch(), kNd,
@@ -134,7 +134,7 @@ class Attention final : public Operation {
 
   void Plan(const RunningParam& param) const override {
     param.SetWorkspace(team_.size() * scratch_size_ * sizeof(float));
-    ReportEncoding(param, encoding_);
+    ReportEncoding(param, kernel_.encoding);
   }
 
   void Run(const KernelContext& context) const override {
@@ -179,23 +179,23 @@ class Attention final : public Operation {
 
     Pack(k, packed_k);
     if (parts_.operand_scale != 1) ScaleOperand(packed_k, packed_k, packed_k_size_);
-    Pack(v, packed_v, encoding_);
-    const size_t step = EvenShare(end - begin, kQueriesAtOnce, kTileRows);
+    kernel_.pack(v, packed_v);
+    const size_t step = EvenShare(end - begin, kQueriesAtOnce, Float32Kernel().mr);
     for (size_t first = begin; first < end; first += step) {
       const size_t count = std::min(step, end - first);
       RunGemm({count, keys_, q.columns, q.Rows(first, count).data, q.row_stride, packed_k, scores, scores_stride_});
       weigh(first, count);
-      if (encoding_ == Encoding::kBFloat16)
-        RoundRows({scores, count, keys_, scores_stride_, 1}, scores, scores_stride_);
+      const size_t stride = kernel_.TermsIn(scores_stride_);
+      if (kernel_.pack_left != nullptr) kernel_.pack_left({scores, count, keys_, scores_stride_, 1}, scores, stride);
       RunGemm({.rows = count,
                .columns = v.columns,
-               .depth = CountWords(encoding_, keys_),
+               .depth = keys_,
                .a = scores,
-               .a_stride = scores_stride_,
+               .a_stride = stride,
                .packed_b = packed_v,
                .c = y + first * y_stride,
                .c_stride = y_stride,
-               .encoding = encoding_});
+               .kernel = &kernel_});
     }
   }
 
@@ -214,7 +214,7 @@ class Attention final : public Operation {
   bool packs_;
   // For the second GEMM only. The first is always float32, since Softmax would magnify the errors of rounded queries
   // and keys.
-  Encoding encoding_;
+  const Microkernel& kernel_;
   size_t packed_k_size_;
   size_t packed_v_size_;
   size_t scores_stride_;

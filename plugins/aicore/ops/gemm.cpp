@@ -19,8 +19,8 @@ StridedMatrix RightMatrix(const Chain& chain, const float* data = nullptr) {
   return {data, rows, columns, columns, 1};
 }
 
-void PackScaled(const StridedMatrix& matrix, float alpha, Encoding encoding, float* packed) {
-  Pack(matrix, packed, encoding);
+void PackScaled(const StridedMatrix& matrix, float alpha, const Microkernel& kernel, float* packed) {
+  kernel.pack(matrix, packed);
   if (alpha == 1) return;
   Combine(Arithmetic::kMul, {packed}, {&alpha, true}, {}, packed, PackedSize(matrix.rows, matrix.columns));
 }
@@ -42,8 +42,8 @@ class Gemm final : public Operation {
         alpha_(chain.head.FloatAttr("alpha", 1)),
         beta_(chain.head.FloatAttr("beta", 1)),
         right_(RightMatrix(chain)),
-        encoding_(EncodingOf(chain.head, settings)),
-        depth_(CountWords(encoding_, right_.rows)),
+        rows_(chain.head.Output(0).size() / right_.columns),
+        kernel_(KernelFor(EncodingOf(chain.head, settings), {rows_, right_.columns, right_.rows})),
         epilogue_(chain, kNd, settings.threads) {
     const Node head = chain.head;
     const Value a = head.Input(0);
@@ -51,7 +51,6 @@ class Gemm final : public Operation {
     if (a.rank() == 0 || !std::cmp_equal(a.dim(transposes_a_ ? 0 : -1), right_.rows)) {
       Fail("shapes ", a.dims(), " and ", head.Input(1).dims(), " cannot be multiplied");
     }
-    rows_ = y.size() / right_.columns;
     // With few rows, the time goes to reading the weights.
     team_ = Team(settings.threads, std::max(rows_, kElementWork) * right_.rows * right_.columns);
 
@@ -69,7 +68,7 @@ class Gemm final : public Operation {
   void Plan(const RunningParam& param) const override {
     param.input(b_).unread = is_packed_;
     epilogue_.Plan(param, scratch_size(), true);
-    ReportEncoding(param, encoding_);
+    ReportEncoding(param, kernel_.encoding);
   }
 
   void Load(const std::vector<Value>& constants) override {
@@ -80,16 +79,17 @@ class Gemm final : public Operation {
     epilogue_.Run(context, scratch_size(), [&](const Destination& to) {
       GemmArgs args{.rows = rows_,
                     .columns = right_.columns,
-                    .depth = depth_,
+                    .depth = right_.rows,
                     .a = Left(context),
-                    .a_stride = left_stride(),
+                    .a_stride = kernel_.TermsIn(left_stride()),
                     .packed_b = is_packed_ ? packed_ : PackRight(context),
                     .c = to.y,
                     .c_stride = right_.columns,
                     .bias = InputData(context, bias_),
                     .addend = to.addend,
                     .activation = to.activation,
-                    .encoding = encoding_};
+                    .kernel = &kernel_,
+                    .scratch = context.workspace_data<float>() + kernel_scratch_offset()};
       if (scale_c_) {  // Fusion gives such a Gemm no residual.
         scale_c_->Run(context.pool(), InputData(context, c_), &beta_, to.y);
         args.addend = to.y;
@@ -99,22 +99,28 @@ class Gemm final : public Operation {
   }
 
  private:
-  bool rounds() const { return encoding_ == Encoding::kBFloat16; }
-  size_t left_stride() const { return transposes_a_ ? right_.rows : depth_; }
-  size_t packing_size() const { return is_packed_ ? 0 : PackedSize(right_.rows, right_.columns, encoding_); }
-  size_t scratch_size() const { return packing_size() + (transposes_a_ || rounds() ? rows_ * left_stride() : 0); }
+  bool packs_left() const { return kernel_.pack_left != nullptr; }
+  // The workspace has the packed right side, the left side and the kernel's scratch memory. These count floats.
+  size_t left_stride() const { return std::max(transposes_a_ ? right_.rows : 0, kernel_.DepthSize(right_.rows)); }
+  size_t packing_size() const { return is_packed_ ? 0 : kernel_.PackedSize(right_.rows, right_.columns); }
+  size_t kernel_scratch_offset() const {
+    return RoundUp(packing_size() + (transposes_a_ || packs_left() ? rows_ * left_stride() : 0), kCacheLineFloats);
+  }
+  size_t scratch_size() const { return kernel_scratch_offset() + team_.size() * kernel_.scratch_size; }
 
-  const float* Left(const KernelContext& context) const {
+  const void* Left(const KernelContext& context) const {
     StridedMatrix left{InputData(context, a_), rows_, right_.rows, right_.rows, 1};
-    if (!transposes_a_ && !rounds()) return left.data;
+    if (!transposes_a_ && !packs_left()) return left.data;
     float* prepared = context.workspace_data<float>() + packing_size();
     if (transposes_a_) {
-      CopyMatrix({left.data, rows_, right_.rows, 1, rows_}, prepared, right_.rows);
+      CopyMatrix({left.data, rows_, right_.rows, 1, rows_}, prepared, left_stride());
       left.data = prepared;
+      left.row_stride = left_stride();
     }
-    if (!rounds()) return prepared;
+    if (!packs_left()) return prepared;
     team_.For(rows_ * right_.rows).ForRanges(context.pool(), rows_, [&](size_t begin, size_t end, size_t /*member*/) {
-      RoundRows(left.Rows(begin, end - begin), prepared + begin * left_stride(), left_stride());
+      kernel_.pack_left(left.Rows(begin, end - begin), prepared + begin * left_stride(),
+                        kernel_.TermsIn(left_stride()));
     });
     return prepared;
   }
@@ -123,11 +129,11 @@ class Gemm final : public Operation {
     StridedMatrix right = right_;
     right.data = InputData(context, b_);
     auto* packed = context.workspace_data<float>();
-    const size_t width = PanelWidth();
+    const size_t width = kernel_.nr;
     team_.ForRanges(context.pool(), DivideUp(right.columns, width), [&](size_t begin, size_t end, size_t /*member*/) {
       const size_t first = begin * width;
-      PackScaled(right.Columns(first, std::min(end * width, right.columns) - first), alpha_, encoding_,
-                 packed + first * depth_);
+      PackScaled(right.Columns(first, std::min(end * width, right.columns) - first), alpha_, kernel_,
+                 packed + first * kernel_.DepthSize(right.rows));
     });
     return packed;
   }
@@ -141,9 +147,8 @@ class Gemm final : public Operation {
   float alpha_;
   float beta_;
   StridedMatrix right_;
-  Encoding encoding_;
-  size_t depth_;
   size_t rows_;
+  const Microkernel& kernel_;
   Team team_;
   Epilogue epilogue_;
   std::optional<Broadcast> scale_c_;
@@ -162,11 +167,11 @@ void CompileGemm(Node node, const Settings& settings, const Writer& writer) {
   if (!chain.transpose && !HasFixedWeights(head)) return;
   const StridedMatrix right = RightMatrix(chain);
   const float alpha = head.FloatAttr("alpha", 1);
-  const Encoding encoding = EncodingOf(head, settings);
+  const Microkernel& kernel = KernelFor(EncodingOf(head, settings));
   const std::string key = StrCat("matrix ", chain.weights.id(), " ", right.row_stride, " ", right.column_stride, " ",
                                  std::bit_cast<uint32_t>(alpha));
-  writer.RequestConstant(key, PackedSize(right.rows, right.columns, encoding) * sizeof(float), [&](void* memory) {
-    PackScaled(RightMatrix(chain, chain.weights.data<float>()), alpha, encoding, static_cast<float*>(memory));
+  writer.RequestConstant(key, kernel.PackedSize(right.rows, right.columns) * sizeof(float), [&](void* memory) {
+    PackScaled(RightMatrix(chain, chain.weights.data<float>()), alpha, kernel, static_cast<float*>(memory));
   });
   writer.ReleaseInput(chain.Operand(1));
 }

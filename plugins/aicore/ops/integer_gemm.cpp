@@ -27,15 +27,15 @@ Encoding EncodingFor(Value b) {
 }
 
 template <class Term>
-void PackIntegers(Value b, char* panels) {
-  constexpr size_t kTerms = sizeof(float) / sizeof(Term);
+void PackIntegers(Value b, const Microkernel& kernel, char* panels) {
+  constexpr size_t kTerms = kWordSize / sizeof(Term);
   const size_t depth = b.dim(0);
   const size_t columns = b.dim(1);
-  for (size_t first = 0; first < columns; first += PanelWidth()) {
-    const size_t count = std::min(PanelWidth(), columns - first);
-    const size_t width = RoundUp(count, VectorWidth());
-    auto* panel = reinterpret_cast<Term*>(panels + first * DivideUp(depth, kTerms) * sizeof(float));
-    std::fill_n(panel, RoundUp(depth, kTerms) * width, 0);
+  for (size_t first = 0; first < columns; first += kernel.nr) {
+    const size_t count = std::min(kernel.nr, columns - first);
+    const size_t width = RoundUp(count, kernel.lanes);
+    auto* panel = reinterpret_cast<Term*>(panels + first * kernel.DepthBytes(depth));
+    std::fill_n(panel, RoundUp(depth, kernel.kr) * width, 0);
     for (size_t row = 0; row < depth; ++row) {
       Term* to = panel + row / kTerms * kTerms * width + row % kTerms;
       for (size_t i = 0; i < count; ++i) {
@@ -83,22 +83,21 @@ class IntegerGemm final : public Operation {
   }
 
   void Load(const std::vector<Value>& constants) override {
-    packed_ = constants.at(0).data<float>();
+    packed_ = constants.at(0).data<uint8_t>();
     b_zeros_ = constants.at(1).data<int32_t>();
-    encoding_ = *constants.at(2).data<Encoding>();
-    depth_ = CountWords(encoding_, terms_);
+    kernel_ = &KernelFor(*constants.at(2).data<Encoding>());
     is_symmetric_ = std::all_of(b_zeros_, b_zeros_ + columns_, [](int32_t zero) { return zero == 0; });
   }
 
   void Run(const KernelContext& context) const override {
     GemmArgs args{.rows = rows_,
                   .columns = columns_,
-                  .depth = depth_,
-                  .a_stride = depth_,
+                  .depth = terms_,
+                  .a_stride = RoundUp(terms_, kernel_->kr),
                   .packed_b = packed_,
                   .c_stride = columns_,
                   .bias = InputData(context, chain_.bias),
-                  .encoding = encoding_,
+                  .kernel = kernel_,
                   .quantization = {.a_zero = AsSigned(a_type_, context.Input(a_zero_), 0) + 128,
                                    .b_zeros = b_zeros_,
                                    .b_sums = b_zeros_ + columns_,
@@ -114,19 +113,26 @@ class IntegerGemm final : public Operation {
 
  private:
   // Sized for the widest encoding. The actual one depends on the weights' values, and is not known until Load.
-  size_t scratch_size() const { return rows_ * (CountWords(Encoding::kInt16, terms_) + 1); }
+  size_t scratch_size() const {
+    size_t row_size = 0;
+    for (const Microkernel& kernel : Microkernels()) {
+      if (IsInteger(kernel.encoding)) row_size = std::max(row_size, kernel.DepthSize(terms_));
+    }
+    return rows_ * (row_size + 1);
+  }
 
   void EncodeLeft(const KernelContext& context, GemmArgs& args) const {
     const auto* bytes = context.Input(a_).data<uint8_t>();
     const bool is_signed = a_type_ == DataType::kInt8;
-    auto* words = context.workspace_data<float>();
-    auto* sums = context.workspace_data<int32_t>() + rows_ * depth_;
+    const size_t row_size = kernel_->DepthBytes(terms_);
+    auto* terms = context.workspace_data<uint8_t>();
+    auto* sums = reinterpret_cast<int32_t*>(terms + rows_ * row_size);
     team_.For(rows_ * terms_).ForRanges(context.pool(), rows_, [&](size_t begin, size_t end, size_t /*member*/) {
       for (size_t row = begin; row < end; ++row) {
-        sums[row] = EncodeBytes(bytes + row * terms_, is_signed, terms_, encoding_, words + row * depth_);
+        sums[row] = EncodeBytes(bytes + row * terms_, is_signed, terms_, kernel_->encoding, terms + row * row_size);
       }
     });
-    args.a = words;
+    args.a = terms;
     args.quantization.a_sums = is_symmetric_ ? nullptr : sums;
   }
 
@@ -140,9 +146,8 @@ class IntegerGemm final : public Operation {
   bool scale_repeats_;
   Team team_;
   Epilogue epilogue_;
-  Encoding encoding_ = Encoding::kInt16;
-  size_t depth_ = 0;
-  const float* packed_ = nullptr;
+  const Microkernel* kernel_ = nullptr;
+  const uint8_t* packed_ = nullptr;
   const int32_t* b_zeros_ = nullptr;
   bool is_symmetric_ = false;
 };
@@ -166,11 +171,12 @@ void CompileIntegerGemm(Node node, const Settings& /*settings*/, const Writer& w
   const Value b = chain.weights;
   const Value zero_point = chain.head.Input(3);
   const Encoding encoding = EncodingFor(b);
-  writer.RequestConstant(
-      StrCat("integers ", b.id()), PackedSize(b.dim(0), b.dim(1), encoding) * sizeof(float), [&](void* memory) {
-        const auto pack = encoding == Encoding::kInt16 ? PackIntegers<int16_t> : PackIntegers<int8_t>;
-        pack(b, static_cast<char*>(memory));
-      });
+  const Microkernel& kernel = KernelFor(encoding);
+  writer.RequestConstant(StrCat("integers ", b.id()), kernel.PackedSize(b.dim(0), b.dim(1)) * sizeof(float),
+                         [&](void* memory) {
+                           const auto pack = kernel.term_size() == 2 ? PackIntegers<int16_t> : PackIntegers<int8_t>;
+                           pack(b, kernel, static_cast<char*>(memory));
+                         });
   writer.RequestConstant(StrCat("columns ", b.id(), " ", zero_point ? StrCat(zero_point.id()) : "none"),
                          2 * b.dim(1) * sizeof(int32_t),
                          [&](void* memory) { DescribeColumns(b, zero_point, static_cast<int32_t*>(memory)); });

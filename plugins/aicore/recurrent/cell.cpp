@@ -51,8 +51,8 @@ Status CheckCellWeights(Node node, int64_t directions) {
 // The weights often just exceed a cache. Reading them in the same order at each step would then evict every line before
 // its next use, so odd steps go backwards, and start with what the step before left there.
 void MultiplyState(ThreadPool pool, const Team& team, size_t time, const GemmArgs& product) {
-  if (team.size() > 1 || product.rows > kTileRows) return team.RunGemm(pool, product);
-  const size_t width = PanelWidth() * PanelsAtOnce(product.rows);
+  if (team.size() > 1 || product.rows > product.kernel->mr) return team.RunGemm(pool, product);
+  const size_t width = product.kernel->nr * PanelsAtOnce(product.rows);
   const size_t blocks = DivideUp(product.columns, width);
   for (size_t i = 0; i < blocks; ++i) {
     const size_t first = (time % 2 == 0 ? i : blocks - 1 - i) * width;
@@ -165,7 +165,7 @@ void RecurrentCell::Advance(ThreadPool pool, const Team& team, const TimeStep& s
 // `product` is that of the update and reset gates, from which the candidate's differs in a few operands.
 void RecurrentCell::FinishGru(ThreadPool pool, const Team& team, const TimeStep& step, GemmArgs product) const {
   product.columns = units_;
-  product.packed_b += PackedSize(units_, plain_width());
+  product.packed_b = static_cast<const float*>(product.packed_b) + PackedSize(units_, plain_width());
   if (resets_last_) {
     product.c = step.scratch;
     product.c_stride = units_;

@@ -21,7 +21,7 @@ class RecurrentLayer final : public Operation {
     // weights, so a few sequences stay together if the threads can share the product of each step instead.
     team_ = Team(settings.threads, cell_.directions() * steps_ * step_work);
     const Team per_step(settings.threads, step_work);
-    const size_t fewest_sequences = per_step.size() > 1 ? kTileRows : 1;
+    const size_t fewest_sequences = per_step.size() > 1 ? Float32Kernel().mr : 1;
     slices_ = std::clamp<size_t>(batch_ / fewest_sequences, 1, DivideUp(team_.size(), cell_.directions()));
     if (per_step.size() > cell_.directions() * slices_) {
       step_team_ = per_step;

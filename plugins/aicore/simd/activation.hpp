@@ -59,5 +59,6 @@ struct Activation {
 
 // `y` may be `x`.
 void Activate(const Activation& activation, const float* x, float* y, size_t count);
+void ActivateInPlace(const Activation& activation, float* x, size_t rows, size_t count, size_t stride);
 
 }  // namespace mortise::aicore

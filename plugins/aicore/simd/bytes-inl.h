@@ -1,4 +1,4 @@
-// The kernels of bytes.hpp. int8.cpp includes this once for each instruction set, after requantize-inl.h.
+// The kernels of bytes.hpp. dispatch.cpp includes this once for each instruction set, after requantize-inl.h.
 #include <algorithm>
 
 #include "simd/bytes.hpp"

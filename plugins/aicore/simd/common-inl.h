@@ -34,7 +34,7 @@ inline constexpr Integers kIntegers;
 inline constexpr size_t kPanelVectors = MORTISE_AVX512 || HWY_ARCH_ARM_A64 ? 4 : 2;
 inline constexpr size_t kPanelWidth = kPanelVectors * kLanes;
 
-inline Target ThisTarget() { return {HWY_TARGET, kLanes, kPanelWidth}; }
+inline int64_t ThisTarget() { return HWY_TARGET; }
 
 HWY_INLINE Vector Splat(float x) { return hn::Set(kFloats, x); }
 

@@ -87,59 +87,5 @@ inline void CopyStrided(StridedMatrix from, float* to, size_t to_stride) {
   }
 }
 
-// The elements of `first` and then those of `second`, rounded to nearest even.
-HWY_INLINE Vector ToBFloat16(Vector first, Vector second) {
-#if MORTISE_AVX512
-  asm("vcvtne2ps2bf16 %0, %1, %0" : "+v"(first.raw) : "v"(second.raw));
-  return first;
-#else
-  return hn::BitCast(kFloats, hn::OrderedDemote2To(hn::Repartition<hwy::bfloat16_t, Floats>(), first, second));
-#endif
-}
-
-inline void RoundToBFloat16(StridedMatrix from, float* to, size_t to_stride) {
-  for (size_t row = 0; row < from.rows; ++row, from.data += from.row_stride, to += to_stride) {
-    size_t i = 0;
-    for (; i + 2 * kLanes <= from.columns; i += 2 * kLanes) {
-      Write(ToBFloat16(Read(from.data + i), Read(from.data + i + kLanes)), to + i / 2);
-    }
-    if (const size_t rest = from.columns - i; rest > 0) {
-      const Vector second = rest > kLanes ? Read(from.data + i + kLanes, rest - kLanes) : Splat(0);
-      Write(ToBFloat16(Read(from.data + i, rest), second), to + i / 2, DivideUp(rest, 2));
-    }
-  }
-}
-
-// Each pair of rows, `width` long, becomes one row of words.
-inline void RoundRowPairs(const float* from, size_t rows, size_t width, float* to) {
-  for (size_t row = 0; row < rows; row += 2, from += 2 * width, to += width) {
-    for (size_t i = 0; i < width; i += kLanes) {
-      const Vector even = Read(from + i);
-      const Vector odd = row + 1 < rows ? Read(from + width + i) : Splat(0);
-      Write(ToBFloat16(hn::InterleaveWholeLower(kFloats, even, odd), hn::InterleaveWholeUpper(kFloats, even, odd)),
-            to + i);
-    }
-  }
-}
-
-inline void PackPanels(const StridedMatrix& from, float* packed, Encoding encoding) {
-  for (size_t column = 0; column < from.columns; column += kPanelWidth) {
-    const StridedMatrix panel = from.Columns(column, std::min(kPanelWidth, from.columns - column));
-    const size_t width = RoundUp(panel.columns, kLanes);
-    const auto copy = [width](const StridedMatrix& rows, float* to) {
-      for (size_t row = 1; row <= rows.rows && rows.columns < width; ++row) Write(Splat(0), to + row * width - kLanes);
-      CopyStrided(rows, to, width);
-    };
-    if (encoding == Encoding::kFloat32) copy(panel, packed);
-    for (size_t row = 0; encoding == Encoding::kBFloat16 && row < from.rows; row += kCacheLineFloats) {
-      HWY_ALIGN float band[kCacheLineFloats * kPanelWidth];
-      const size_t rows = std::min(kCacheLineFloats, from.rows - row);
-      copy(panel.Rows(row, rows), band);
-      RoundRowPairs(band, rows, width, packed + row / 2 * width);
-    }
-    packed += CountWords(encoding, from.rows) * width;
-  }
-}
-
 }  // namespace mortise::aicore::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

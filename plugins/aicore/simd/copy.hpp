@@ -3,8 +3,6 @@
 
 #include <cstddef>
 
-#include "simd/encoding.hpp"
-
 namespace mortise::aicore {
 
 struct StridedMatrix {
@@ -24,12 +22,5 @@ struct StridedMatrix {
 
 // Into rows that are `to_stride` apart.
 void CopyMatrix(const StridedMatrix& from, float* to, size_t to_stride);
-
-// Rounds contiguous rows to bfloat16, as the left side of a product. `to` may be `from.data`, with the same stride.
-void RoundRows(const StridedMatrix& from, float* to, size_t to_stride);
-
-// Into the panels that RunGemm reads, as float32 or bfloat16. The size is in words.
-size_t PackedSize(size_t rows, size_t columns, Encoding encoding = Encoding::kFloat32);
-void Pack(const StridedMatrix& from, float* packed, Encoding encoding = Encoding::kFloat32);
 
 }  // namespace mortise::aicore

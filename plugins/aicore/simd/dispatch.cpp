@@ -2,6 +2,8 @@
 // unit because most of the time to compile any of them goes to Highway's headers.
 #include <hwy/targets.h>
 
+#include "simd/amx/unit.hpp"
+#include "simd/gemm.hpp"
 #include "simd/isa.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -13,35 +15,35 @@
 #include "simd/depthwise-inl.h"
 #include "simd/gemv-inl.h"
 #include "simd/narrow-inl.h"
+#include "simd/requantize-inl.h"
 #include "simd/rows-inl.h"
-#include "simd/tile-inl.h"
 #include "simd/winograd-inl.h"
 // These call the kernels above.
+#include "simd/bytes-inl.h"
 #include "simd/quantize-inl.h"
 #include "simd/window-inl.h"
-// And this calls those.
-#include "simd/gemm-inl.h"
 
 #if HWY_ONCE
 namespace mortise::aicore {
 
 HWY_EXPORT(ActivateRows);
-HWY_EXPORT(BlockedGemm);
 HWY_EXPORT(BytesToWords);
 HWY_EXPORT(ColumnMeans);
 HWY_EXPORT(ColumnSoftmax);
+HWY_EXPORT(CombineByteRows);
 HWY_EXPORT(CombineRows);
 HWY_EXPORT(CopyStrided);
+HWY_EXPORT(DequantizeEach);
 HWY_EXPORT(DequantizeRow);
 HWY_EXPORT(FiltersToPoints);
 HWY_EXPORT(Gemv);
-HWY_EXPORT(HasPayingKernel);
+HWY_EXPORT(LookUpByteRow);
 HWY_EXPORT(NarrowRow);
-HWY_EXPORT(PackPanels);
 HWY_EXPORT(PatchToPoints);
 HWY_EXPORT(PointsToTile);
+HWY_EXPORT(PoolByteLine);
+HWY_EXPORT(QuantizeEach);
 HWY_EXPORT(QuantizeRow);
-HWY_EXPORT(RoundToBFloat16);
 HWY_EXPORT(RowExtremes);
 HWY_EXPORT(RowLayerNorm);
 HWY_EXPORT(RowMean);
@@ -67,8 +69,9 @@ bool LimitInstructionSet(std::string_view name) {
 
 bool HasExtension(Extension extension) {
   if (extension == Extension::kNone) return true;
+  if (extension == Extension::kAmx) return TilesInUse() != nullptr;
 #if HWY_ARCH_X86
-  if (may_use_extensions && HWY_DYNAMIC_DISPATCH(ThisTarget)().id <= HWY_AVX3) {
+  if (may_use_extensions && HWY_DYNAMIC_DISPATCH(ThisTarget)() <= HWY_AVX3) {
     return extension == Extension::kVnni ? __builtin_cpu_supports("avx512vnni") : __builtin_cpu_supports("avx512bf16");
   }
 #endif
@@ -82,36 +85,25 @@ bool IsMadeBy(Vendor vendor) {
   return vendor == Vendor::kAny;
 }
 
-bool IsAvailable(Encoding encoding) { return HWY_DYNAMIC_DISPATCH(HasPayingKernel)(encoding); }
-
 std::string DescribeInstructionSet() {
-  return std::string(hwy::TargetName(HWY_DYNAMIC_DISPATCH(ThisTarget)().id)) +
+  return std::string(hwy::TargetName(HWY_DYNAMIC_DISPATCH(ThisTarget)())) +
          (HasExtension(Extension::kVnni) ? " with VNNI" : "") +
-         (HasExtension(Extension::kBFloat16) ? " with bfloat16" : "");
+         (HasExtension(Extension::kBFloat16) ? " with bfloat16" : "") +
+         (HasExtension(Extension::kAmx) ? std::string(" with ") + TilesInUse()->name : "");
 }
 
 void Activate(const Activation& activation, const float* x, float* y, size_t count) {
   if (x != y || !activation.is_identity()) HWY_DYNAMIC_DISPATCH(ActivateRows)(activation, x, y, 1, count, 0);
+}
+void ActivateInPlace(const Activation& activation, float* x, size_t rows, size_t count, size_t stride) {
+  HWY_DYNAMIC_DISPATCH(ActivateRows)(activation, x, x, rows, count, stride);
 }
 
 void CopyMatrix(const StridedMatrix& from, float* to, size_t to_stride) {
   HWY_DYNAMIC_DISPATCH(CopyStrided)(from, to, to_stride);
 }
 
-void RoundRows(const StridedMatrix& from, float* to, size_t to_stride) {
-  HWY_DYNAMIC_DISPATCH(RoundToBFloat16)(from, to, to_stride);
-}
-size_t PackedSize(size_t rows, size_t columns, Encoding encoding) {
-  return CountWords(encoding, rows) * RoundUp(columns, VectorWidth());
-}
-void Pack(const StridedMatrix& from, float* packed, Encoding encoding) {
-  HWY_DYNAMIC_DISPATCH(PackPanels)(from, packed, encoding);
-}
-
-void RunGemm(const GemmArgs& args) { HWY_DYNAMIC_DISPATCH(BlockedGemm)(args); }
 void RunGemv(const float* a, const StridedMatrix& b, float* c) { HWY_DYNAMIC_DISPATCH(Gemv)(a, b, c); }
-size_t PanelWidth() { return HWY_DYNAMIC_DISPATCH(ThisTarget)().panel_width; }
-size_t VectorWidth() { return HWY_DYNAMIC_DISPATCH(ThisTarget)().lanes; }
 
 void WidenFloats(NarrowType type, const uint16_t* x, float* y, size_t count) {
   HWY_DYNAMIC_DISPATCH(WidenRow)(type, x, y, count);
@@ -128,8 +120,24 @@ void Quantize(const float* x, QuantizationParams params, uint8_t* y, size_t coun
 void Dequantize(const uint8_t* x, QuantizationParams params, float* y, size_t count) {
   HWY_DYNAMIC_DISPATCH(DequantizeRow)(x, params, y, count);
 }
-int32_t EncodeBytes(const uint8_t* bytes, bool is_signed, size_t count, Encoding encoding, float* words) {
-  return HWY_DYNAMIC_DISPATCH(BytesToWords)(bytes, is_signed, count, encoding, words);
+int32_t EncodeBytes(const uint8_t* bytes, bool is_signed, size_t count, Encoding encoding, void* terms) {
+  return HWY_DYNAMIC_DISPATCH(BytesToWords)(bytes, is_signed, count, encoding, terms);
+}
+
+void CombineBytes(const ByteArithmetic& arithmetic, ByteRow a, ByteRow b, uint8_t* y, size_t count) {
+  HWY_DYNAMIC_DISPATCH(CombineByteRows)(arithmetic, a, b, y, count);
+}
+void LookUpBytes(const ByteTable& table, const uint8_t* x, uint8_t* y, size_t count) {
+  HWY_DYNAMIC_DISPATCH(LookUpByteRow)(table, x, y, count);
+}
+void PoolBytes(const Window& window, const BytePool& pool, size_t line, const uint8_t* x, uint8_t* y) {
+  HWY_DYNAMIC_DISPATCH(PoolByteLine)(window, pool, line, x, y);
+}
+void Quantize(const float* x, const RowQuantization& params, uint8_t* y, size_t count) {
+  HWY_DYNAMIC_DISPATCH(QuantizeEach)(x, params, y, count);
+}
+void Dequantize(const uint8_t* x, const RowQuantization& params, float* y, size_t count) {
+  HWY_DYNAMIC_DISPATCH(DequantizeEach)(x, params, y, count);
 }
 
 void Combine(Arithmetic arithmetic, Row a, Row b, Row c, float* y, size_t count, size_t rows) {

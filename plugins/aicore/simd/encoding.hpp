@@ -1,4 +1,4 @@
-// How the operands of a matrix product are stored.
+// The operand types of a matrix product.
 #pragma once
 
 #include <cstddef>
@@ -8,8 +8,7 @@
 
 namespace mortise::aicore {
 
-// Operands are made of 32-bit words, held as floats. A word has one or more neighbouring terms of a sum, all of which
-// one instruction multiplies and adds, so one kernel serves every encoding. Terms past the last are zero.
+// Compiled files hold these numbers.
 enum class Encoding : uint32_t {
   kFloat32,
   kBFloat16,  // Summed in float32.
@@ -25,15 +24,15 @@ constexpr bool IsInteger(Encoding encoding) {
   return encoding != Encoding::kFloat32 && encoding != Encoding::kBFloat16;
 }
 
-constexpr size_t TermsPerWord(Encoding encoding) {
-  if (encoding == Encoding::kFloat32) return 1;
-  return encoding == Encoding::kInt8 || encoding == Encoding::kInt7 ? 4 : 2;
+// In bytes. A term is one factor of a product, on either side.
+constexpr size_t TermSize(Encoding encoding) {
+  if (encoding == Encoding::kFloat32) return 4;
+  return encoding == Encoding::kInt8 || encoding == Encoding::kInt7 ? 1 : 2;
 }
 
-constexpr size_t CountWords(Encoding encoding, size_t terms) { return DivideUp(terms, TermsPerWord(encoding)); }
-
-// Whether to pack new weights in this encoding: the microkernel table has a row for it that this processor can run, and
-// on which it is no slower than float32.
-bool IsAvailable(Encoding encoding);
+// Dot-product instructions add to each sum the products of one word: the neighbouring terms that fill 32 bits.
+inline constexpr size_t kWordSize = 4;
+constexpr size_t TermsPerWord(Encoding encoding) { return kWordSize / TermSize(encoding); }
+constexpr size_t CountWords(Encoding encoding, size_t terms) { return DivideUp(terms * TermSize(encoding), kWordSize); }
 
 }  // namespace mortise::aicore

@@ -1,5 +1,5 @@
-// The microkernels of quantised convolutions that sum over channels. int8.cpp includes this once for each instruction
-// set, after dot-inl.h and requantize-inl.h.
+// The microkernels of quantised convolutions that sum over channels. microkernels.cpp includes this once for each
+// instruction set, after dot-inl.h and requantize-inl.h.
 #include <algorithm>
 #include <cstring>
 #include <type_traits>
@@ -10,8 +10,6 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace mortise::aicore::HWY_NAMESPACE {
-
-inline constexpr size_t kWordSize = sizeof(int32_t);
 
 template <class Term>
 void PackFilter(std::span<const int16_t> filter, size_t column, size_t width, uint8_t* panel) {
@@ -89,7 +87,7 @@ struct Int8Progress {
 
 // Computes the next `count` tiles of a strip.
 template <Encoding kEncoding, size_t kRows, size_t kVectors>
-HWY_NOINLINE void Int8Microkernel(const Int8Strip& strip, Int8Progress& progress, size_t count) {
+HWY_NOINLINE void Int8Tiles(const Int8Strip& strip, Int8Progress& progress, size_t count) {
   const Requantization& q = strip.requantization;
   const size_t run_size = strip.run_size;
   const size_t prefetch_step = progress.prefetch_step;
@@ -177,11 +175,11 @@ void RunInt8Strip(const Int8Strip& strip) {
   const size_t lower_tiles = tiles * kRows - rows;
   Int8Progress progress{0, strip.next_panel, std::min(DivideUp(kPanelWidth, tiles), kCacheLineFloats) * kWordSize};
   if (lower_tiles <= tiles) {
-    Int8Microkernel<kEncoding, kRows, kVectors>(strip, progress, tiles - lower_tiles);
-    Int8Microkernel<kEncoding, kRows - 1, kVectors>(strip, progress, lower_tiles);
+    Int8Tiles<kEncoding, kRows, kVectors>(strip, progress, tiles - lower_tiles);
+    Int8Tiles<kEncoding, kRows - 1, kVectors>(strip, progress, lower_tiles);
   } else {
-    Int8Microkernel<kEncoding, kRows, kVectors>(strip, progress, tiles - 1);
-    Int8Microkernel<kEncoding, 1, kVectors>(strip, progress, rows % kRows);
+    Int8Tiles<kEncoding, kRows, kVectors>(strip, progress, tiles - 1);
+    Int8Tiles<kEncoding, 1, kVectors>(strip, progress, rows % kRows);
   }
 }
 

@@ -1,5 +1,5 @@
 // The microkernels of quantised depthwise convolutions. A word holds one channel of several rows of a window, so that a
-// 3x3 window takes three dot products of bytes. int8.cpp includes this once for each instruction set, after
+// 3x3 window takes three dot products of bytes. microkernels.cpp includes this once for each instruction set, after
 // int8_dense-inl.h.
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-// The microkernels of quantised convolutions, of which a matrix product is the case of one tap.
+// The operands of the microkernels of quantised convolutions, of which a matrix product is the case of one tap.
 //
 // With x unsigned, and w the weights less their zero point, each filter needs the sum of (x - x_zero) * w. A kernel
 // sums x * (w + shift), where the shift brings w into the range of its encoding, and subtracts the difference.
@@ -9,8 +9,7 @@
 #include <span>
 
 #include "simd/bytes.hpp"
-#include "simd/encoding.hpp"
-#include "simd/isa.hpp"
+#include "simd/microkernel.hpp"
 
 namespace mortise::aicore {
 
@@ -41,7 +40,8 @@ struct Requantization {
 // Some pixels by one panel of filters. The image is read in place: each window is the same runs of neighbouring terms,
 // at fixed distances from its start. Distances and strides count bytes.
 struct Int8Strip {
-  std::span<const uint8_t* const> windows;
+  std::span<const uint8_t* const> windows;  // In rising order.
+  size_t window_step;                       // The distance between neighbours on a line.
   std::span<const size_t> runs;
   size_t run_size;             // A whole number of steps. Terms that only fill up a step meet weights of zero.
   const int32_t* window_sums;  // Null if no filter is shifted.
@@ -64,32 +64,6 @@ struct Int8DepthwiseLine {
   Requantization requantization;
   uint8_t* y;
 };
-
-// A row of the microkernel table.
-struct Int8Kernel {
-  Encoding encoding;
-  Extension extension;
-  // The weights whose products it sums exactly.
-  int32_t lowest_weight;
-  int32_t highest_weight;
-  size_t tile_rows;
-  size_t panel_width;
-  size_t lanes;       // The last panel is as wide as its filters need, in multiples of this.
-  size_t step_terms;  // What one instruction takes of a sum.
-  // Puts a filter into a column of a panel that is `width` wide.
-  void (*pack)(std::span<const int16_t> filter, size_t column, size_t width, uint8_t* panel);
-  // Makes terms of bytes.
-  void (*stage)(const uint8_t* x, uint8_t flip, size_t count, uint8_t* terms);
-  void (*run)(const Int8Strip& strip);
-  // Makes word i of byte i of each of TermsPerWord rows.
-  void (*interleave)(const uint8_t* const* rows, uint8_t flip, size_t count, uint8_t* words);
-  void (*run_depthwise)(const Int8DepthwiseLine& line);
-
-  size_t term_size() const { return sizeof(int32_t) / TermsPerWord(encoding); }
-};
-
-// The rows that this processor can run, the fastest first. The last takes any weights without a shift.
-std::span<const Int8Kernel> Int8Kernels();
 
 // For Int8Strip::window_sums, where terms are bytes. `run_terms` leaves out those that only fill up a step.
 void SumWindows(const Int8Strip& strip, size_t run_terms, int32_t* sums);

@@ -1,10 +1,8 @@
-// The kernels of quantize.hpp, and the end of an integer product. dispatch.cpp includes this once for each instruction
-// set.
+// The kernels of quantize.hpp. dispatch.cpp includes this once for each instruction set.
 #include <algorithm>
 #include <limits>
 
 #include "simd/common-inl.h"
-#include "simd/gemm.hpp"
 #include "simd/quantize.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -52,7 +50,8 @@ inline void DequantizeRow(const uint8_t* x, QuantizationParams params, float* y,
   });
 }
 
-inline int32_t BytesToWords(const uint8_t* from, bool is_signed, size_t count, Encoding encoding, float* words) {
+inline int32_t BytesToWords(const uint8_t* from, bool is_signed, size_t count, Encoding encoding, void* to) {
+  auto* const words = static_cast<float*>(to);
   const hn::Repartition<uint8_t, Floats> bytes;
   const hn::Repartition<uint16_t, Floats> halves;
   const hn::Repartition<uint64_t, Floats> totals;
@@ -74,38 +73,6 @@ inline int32_t BytesToWords(const uint8_t* from, bool is_signed, size_t count, E
     }
   }
   return static_cast<int32_t>(hn::ReduceSum(totals, sum));
-}
-
-// Finishes `width` columns of an integer GEMM from `column` on. It corrects the microkernel's sums in c for the zero
-// points, then applies the scales, the bias, the addend and a clamp. Any other activation is left to the caller.
-HWY_FLATTEN inline void FinishIntegers(const GemmArgs& args, size_t column, size_t width) {
-  const GemmArgs p = args.Block(0, args.rows, column, width);
-  const GemmQuantization& q = p.quantization;
-  const Vector low = Splat(p.activation.low());
-  const Vector high = Splat(p.activation.high());
-  struct {
-    hn::Vec<Integers> offset;
-    hn::Vec<Integers> b_zero;
-    Vector scale;
-    Vector bias;
-  } columns[kPanelVectors];
-  ForEachVector(width, [&](size_t i, size_t lanes) {
-    columns[i / kLanes] = {hn::Mul(hn::Set(kIntegers, q.a_zero), hn::LoadN(kIntegers, q.b_sums + i, lanes)),
-                           hn::LoadN(kIntegers, q.b_zeros + i, lanes),
-                           q.scales.data != nullptr ? ReadRow(q.scales, i, lanes) : Splat(1),
-                           p.bias != nullptr ? Read(p.bias + i, lanes) : Splat(0)};
-  });
-  for (size_t row = 0; row < p.rows; ++row) {
-    ForEachVector(width, [&](size_t i, size_t lanes) {
-      const auto& [offset, b_zero, scale, bias] = columns[i / kLanes];
-      const size_t at = row * p.c_stride + i;
-      auto sum = hn::Sub(hn::BitCast(kIntegers, Read(p.c + at, lanes)), offset);
-      if (q.a_sums != nullptr) sum = hn::Sub(sum, hn::Mul(hn::Set(kIntegers, q.a_sums[row]), b_zero));
-      Vector result = hn::MulAdd(hn::ConvertTo(kFloats, sum), scale, bias);
-      if (p.addend != nullptr) result = hn::Add(result, Read(p.addend + at, lanes));
-      Write(q.scales.data != nullptr ? Clamp(result, low, high) : hn::BitCast(kFloats, sum), p.c + at, lanes);
-    });
-  }
 }
 
 }  // namespace mortise::aicore::HWY_NAMESPACE

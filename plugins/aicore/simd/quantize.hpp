@@ -28,6 +28,6 @@ void Dequantize(const uint8_t* x, QuantizationParams params, float* y, size_t co
 
 // Makes a row of the left side of an integer product, and returns the sum of its terms. Those are unsigned, so 128 is
 // added to signed bytes.
-int32_t EncodeBytes(const uint8_t* bytes, bool is_signed, size_t count, Encoding encoding, float* words);
+int32_t EncodeBytes(const uint8_t* bytes, bool is_signed, size_t count, Encoding encoding, void* terms);
 
 }  // namespace mortise::aicore

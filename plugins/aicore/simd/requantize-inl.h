@@ -1,4 +1,4 @@
-// Between vectors of numbers and bytes in memory. int8.cpp includes this once for each instruction set.
+// Between vectors of numbers and bytes in memory. A translation unit includes this once for each instruction set.
 #include <bit>
 
 #include "simd/bytes.hpp"

@@ -1,18 +1,17 @@
-// The microkernels, which are the innermost loops of a GEMM, and their table. dispatch.cpp includes this once for each
-// instruction set.
+// The vector microkernels of a GEMM. microkernels.cpp includes this once for each instruction set, after dot-inl.h.
 #include <algorithm>
 #include <array>
 #include <utility>
 
 #include "arithmetic.hpp"
 #include "simd/common-inl.h"
-#include "simd/dot-inl.h"
 #include "simd/gemm.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mortise::aicore::HWY_NAMESPACE {
 
-// The operands of a microkernel: a column of tiles of c, which all use the same panel of b.
+// The operands of a microkernel: a column of tiles of c, which all use the same panel of b. Whatever the encoding, a
+// word is one lane of a vector of floats. The depth and the strides count words.
 struct Strip {
   const float* a;
   size_t a_stride;
@@ -101,60 +100,20 @@ void GemmMicrokernel(Strip& strip, size_t count) {
   }
 }
 
-using Microkernel = void (*)(Strip& strip, size_t count);
+// The height of a tile of floating-point sums.
+inline constexpr size_t kFloatRows = 6;
 
-// A row of the microkernel table.
-struct GemmKernel {
-  Encoding encoding;
-  Extension extension;
-  // On any other vendor's processor it loses to float32, and runs only weights that were saved in its encoding.
-  Vendor pays_on;
-  size_t tile_rows;
-  // For a tile of up to tile_rows rows. It is at most one panel wide, or exactly PanelsAtOnce(rows) panels.
-  Microkernel (*find)(size_t rows, size_t vectors);
-};
+using TileFunction = void (*)(Strip& strip, size_t count);
 
+// For a tile of up to kRows rows. It is at most one panel wide, or exactly PanelsAtOnce(rows) panels.
 template <Encoding kEncoding, size_t kRows>
-Microkernel FindMicrokernel(size_t rows, size_t vectors) {
+TileFunction FindTile(size_t rows, size_t vectors) {
   static constexpr auto kKernels = []<size_t... kIndex>(std::index_sequence<kIndex...>) {
     return std::array{&GemmMicrokernel<kEncoding, kIndex / kPanelVectors + 1, kIndex % kPanelVectors + 1>...};
   }(std::make_index_sequence<kRows * kPanelVectors>());
   if (vectors <= kPanelVectors) return kKernels[(rows - 1) * kPanelVectors + vectors - 1];
   return rows == 1 ? &GemmMicrokernel<kEncoding, 1, PanelsAtOnce(1) * kPanelVectors>
                    : &GemmMicrokernel<kEncoding, 2, PanelsAtOnce(2) * kPanelVectors>;
-}
-
-template <Encoding kEncoding, size_t kRows = kTileRows>
-constexpr GemmKernel VectorGemmKernel(Extension extension = Extension::kNone, Vendor pays_on = Vendor::kAny) {
-  return {kEncoding, extension, pays_on, kRows, FindMicrokernel<kEncoding, kRows>};
-}
-
-// The first row of an encoding that the processor can run is used.
-inline constexpr std::array kGemmKernels{
-    VectorGemmKernel<Encoding::kFloat32>(),
-#if MORTISE_AVX512
-    // vdpbf16ps has twice the rate of float32's multiply-add on AMD's processors, and half of it on Intel's.
-    VectorGemmKernel<Encoding::kBFloat16>(Extension::kBFloat16, Vendor::kAmd),
-    VectorGemmKernel<Encoding::kInt8>(Extension::kVnni),
-#endif
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-    // Its three instructions need two more registers than a tile of six rows leaves.
-    VectorGemmKernel<Encoding::kInt7, 5>(),
-#endif
-    VectorGemmKernel<Encoding::kInt16>(),
-};
-
-// Null if the processor can run none.
-inline const GemmKernel* FindGemmKernel(Encoding encoding) {
-  for (const GemmKernel& row : kGemmKernels) {
-    if (row.encoding == encoding && HasExtension(row.extension)) return &row;
-  }
-  return nullptr;
-}
-
-inline bool HasPayingKernel(Encoding encoding) {
-  const GemmKernel* const kernel = FindGemmKernel(encoding);
-  return kernel != nullptr && IsMadeBy(kernel->pays_on);
 }
 
 }  // namespace mortise::aicore::HWY_NAMESPACE
