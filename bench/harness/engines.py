@@ -69,7 +69,7 @@ class OnnxRuntime:
 class OpenVino:
     """Compiled for the shapes of `example`, which is how it runs fastest."""
 
-    def __init__(self, model: Path, threads: int, example: Tensors) -> None:
+    def __init__(self, model: Path, threads: int, example: Tensors, precision: str = "f32") -> None:
         # Importing it would otherwise report to Intel over the network.
         sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
         import openvino
@@ -78,7 +78,11 @@ class OpenVino:
         network = core.read_model(model)
         network.reshape({name: list(value.shape) for name, value in example.items()})
         # It lowers float32 to bfloat16 by itself on a CPU that has it.
-        settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads, "PERFORMANCE_HINT": "LATENCY"}
+        settings = {
+            "INFERENCE_PRECISION_HINT": precision,
+            "INFERENCE_NUM_THREADS": threads,
+            "PERFORMANCE_HINT": "LATENCY",
+        }
         self._request = core.compile_model(network, "CPU", settings).create_infer_request()
 
     def run(self, inputs: Tensors) -> Tensors:

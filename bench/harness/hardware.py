@@ -12,12 +12,29 @@ def usable_cpus() -> int:
     return len(os.sched_getaffinity(0))
 
 
+def has_bfloat16() -> bool:
+    """Every processor with AMX has these instructions too."""
+    return "avx512_bf16" in _features()
+
+
+def has_amx() -> bool:
+    return "amx_tile" in _features()
+
+
 def describe() -> str:
-    lines = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
-    fields = {key.strip(): value.strip() for key, _, value in lines}
+    fields = _fields()
     processor = fields.get("model name", platform.machine())
     if "cpu family" in fields:  # Virtual machines often hide the generation from the name.
         processor += f" (family {fields['cpu family']}, model {fields['model']})"
-    features = fields.get("flags", fields.get("Features", "")).split()
-    extensions = [name for name in VECTOR_EXTENSIONS if name in features]
+    extensions = [name for name in VECTOR_EXTENSIONS if name in _features()]
     return ", ".join([processor, f"{usable_cpus()} CPUs", *extensions])
+
+
+def _fields() -> dict[str, str]:
+    lines = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
+    return {key.strip(): value.strip() for key, _, value in lines}
+
+
+def _features() -> list[str]:
+    fields = _fields()
+    return fields.get("flags", fields.get("Features", "")).split()

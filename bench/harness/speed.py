@@ -1,5 +1,6 @@
 """Whole runs at fixed shapes. Every engine's outputs are checked before it is timed."""
 
+import os
 import statistics
 import tempfile
 import time
@@ -14,7 +15,7 @@ from zoo import autocast
 from zoo.cache import ModelFiles
 from zoo.catalogue import DECODERS, FIELD_FLOAT, FIELD_INT8, FLOAT_MODELS, RESNET50, Model
 
-from harness import agreement, peak, worker
+from harness import agreement, hardware, peak, worker
 from harness.engines import ONNX_RUNTIME, OnnxRuntime, OpenVino
 from harness.mortise import Mortise
 from harness.race import Race, on_threads
@@ -39,6 +40,9 @@ class Times:
     def cells(self) -> list[object]:
         return [self.error, *(f"{value:.2f}" for value in (self.ours, self.onnx_runtime, self.ratio))]
 
+    def openvino_cells(self) -> list[object]:
+        return [f"{value:.2f}" for value in (self.openvino, self.ours / self.openvino)]
+
 
 def float32(race: Race) -> None:
     """Also of any model that --models names and no other table has."""
@@ -46,11 +50,10 @@ def float32(race: Race) -> None:
     table = _start_table("float32", models, "OpenVINO, ms", "Ratio", "GFLOP/s", "Of peak")
     results: dict[int, list[Times]] = {}
     for model, threads in product(models, race.thread_counts):
-        times = _time(race, race.mortise, model, model.files(), threads, model.tolerance, with_openvino=True)
+        times = _time(race, race.mortise, model, model.files(), threads, model.tolerance, openvino_precision="f32")
         results.setdefault(threads, []).append(times)
-        against_openvino = f"{times.openvino:.2f}", f"{times.ours / times.openvino:.2f}"
         rate = _rate(model, times, peak.measure(threads).float32)
-        table.print_row(model.name, threads, *times.cells(), *against_openvino, *rate)
+        table.print_row(model.name, threads, *times.cells(), *times.openvino_cells(), *rate)
     for threads, rows in results.items():
         work = f"float32, {on_threads(threads)}"
         over_the_faster = statistics.geometric_mean(t.ours / min(t.onnx_runtime, t.openvino) for t in rows)
@@ -74,12 +77,14 @@ def large_batch(race: Race) -> None:
 
 
 def bfloat16(race: Race) -> None:
-    if not peak.measure(1).bfloat16:
-        print("\nThis CPU has no bfloat16 products, so --precision bf16 changes nothing")
+    if not hardware.has_bfloat16():
+        print("\nThe bf16 row is skipped: this CPU has no bfloat16 products")
         return
+    if hardware.has_amx() and os.environ.get("MORTISE_AICORE_AMX") != "on":
+        print("\nOpenVINO uses this CPU's AMX, and Mortise does not unless MORTISE_AICORE_AMX=on")
     originals = {model: model.original for model in race.models if model.original is not None}
-    title = "--precision bf16 against float32, with at most twice the error of PyTorch's autocast"
-    table = _start_table(title, list(originals), "Autocast's error", "GFLOP/s", "Of peak")
+    title = "--precision bf16, with at most twice the error of PyTorch's autocast"
+    table = _start_table(title, list(originals), "OpenVINO in bfloat16, ms", "Ratio", "Autocast's error")
     ratios: dict[int, list[float]] = {}
     for model, original in originals.items():
         files = model.files()
@@ -87,13 +92,14 @@ def bfloat16(race: Race) -> None:
         exact = agreement.expected_outputs(files)
         error = max(agreement.relative_error(theirs[name], wanted) for name, wanted in exact.items())
         for threads in race.thread_counts:
-            times = _time(race, race.mortise.with_flags("--precision", "bf16"), model, files, threads, 2 * error)
-            ratios.setdefault(threads, []).append(times.ratio)
-            rate = _rate(model, times, peak.measure(threads).bfloat16)
-            table.print_row(model.name, threads, *times.cells(), f"{error:.1e}", *rate)
+            times = _time(
+                race, race.mortise.with_flags("--precision", "bf16"), model, files, threads, 2 * error, "bf16"
+            )
+            ratios.setdefault(threads, []).append(times.ours / times.openvino)
+            table.print_row(model.name, threads, *times.cells(), *times.openvino_cells(), f"{error:.1e}")
     for threads, values in ratios.items():
-        race.record(f"bf16, {on_threads(threads)}, geometric mean", statistics.geometric_mean(values), 0.5)
-        race.record(f"bf16, {on_threads(threads)}, the worst model", max(values), 0.5)
+        work = f"bf16, {on_threads(threads)}, geometric mean, over OpenVINO's bfloat16"
+        race.record(work, statistics.geometric_mean(values), 0.95)
 
 
 def without_aicore(race: Race) -> None:
@@ -131,7 +137,7 @@ def _time(
     files: ModelFiles,
     threads: int,
     tolerance: float,
-    with_openvino: bool = False,
+    openvino_precision: str | None = None,
 ) -> Times:
     inputs = files.load_inputs()
     expected = agreement.expectation(replace(model, tolerance=tolerance), files)
@@ -141,10 +147,13 @@ def _time(
         peers[0].ask(worker.outputs, inputs)
         schedule = race.schedule(1e3 * (time.perf_counter() - start))
         error = expected.require(model.name, mortise.outputs(files, threads))
-        if with_openvino:
-            peers.append(stack.enter_context(worker.started(partial(OpenVino, files.model, threads, inputs))))
+        if openvino_precision is not None:
+            openvino = partial(OpenVino, files.model, threads, inputs, openvino_precision)
+            peers.append(stack.enter_context(worker.started(openvino)))
             found = list(peers[1].ask(worker.outputs, inputs).values())
-            expected.require(f"{model.name} on OpenVINO", found)
+            # In bfloat16 it rounds more values than autocast does, so the tolerance is not for it.
+            if openvino_precision == "f32":
+                expected.require(f"{model.name} on OpenVINO", found)
         sides = [partial(peer.ask, worker.median_ms, inputs, *schedule) for peer in peers]
         return Times(error, *race.best_of(partial(mortise.median_ms, files, threads, *schedule), *sides))
 
