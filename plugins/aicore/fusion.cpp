@@ -16,30 +16,6 @@ class Matcher {
   Matcher(const OfferedGraph& graph, const Accepts& supports, Node first)
       : graph_(graph), supports_(supports), members_{first}, end_(first.Output(0)) {}
 
-  // [Transpose, scale] MatMul [scale] [Add] Softmax [Where(IsNaN, 0)] MatMul [Transpose], from the first MatMul.
-  std::vector<Node> Attention() {
-    const Node first = members_[0];
-    if (first.Input(1).is_constant()) return {};
-    if (const Node next = Next(); next && ScaledInput(next) == end_) Append(next);
-    if (const Node add = Next("Add")) Append(add);
-    const Node softmax = Next("Softmax");
-    if (!softmax) return {};
-    const int64_t axis = softmax.IntAttr("axis");
-    // Where the rank is unknown, exporters that count from the front mean [batch, head, query, key].
-    if (axis != -1 && axis != (end_.rank() < 0 ? 4 : end_.rank()) - 1) return {};
-    Append(softmax);
-    AppendNanGuard();
-    const Node last = Next("MatMul");
-    if (!last || last.Input(0) != end_ || last.Input(1).is_constant()) return {};
-    if (first.Input(0).rank() == 1 || first.Input(1).rank() == 1 || last.Input(1).rank() == 1) return {};
-    Append(last);
-    if (const Node transpose = Next("Transpose"); transpose && KeepsLastAxis(transpose)) Append(transpose);
-    Prepend(first.Input(0), [](Node node) { return ScaledInput(node) || KeepsLastAxis(node); });
-    Prepend(first.Input(1), [](Node node) { return ScaledInput(node) || node.Is("Transpose"); });
-    Prepend(last.Input(1), [](Node node) { return node.Is("Transpose"); });
-    return Members();
-  }
-
   std::vector<Node> IntegerGemm() {
     const Node head = members_[0];
     if (!AppendScaling(head)) return {};
@@ -92,15 +68,6 @@ class Matcher {
     return stages == 1 && FiltersOf(next).is_depthwise() && !MaySuitWinograd(conv);
   }
 
-  // If the node multiplies or divides an input by a scalar constant, that input; otherwise an absent value. The
-  // constant must be a normal float: not zero, subnormal, infinite or NaN.
-  static Value ScaledInput(Node node) {
-    if (!node.Is("Mul") && !node.Is("Div")) return {};
-    const size_t scalar = IsScalarConstant(node.Input(1)) || node.Is("Div") ? 1 : 0;
-    const bool scales = IsScalarConstant(node.Input(scalar)) && std::isnormal(*node.Input(scalar).data<float>());
-    return scales ? node.Input(1 - scalar) : Value();
-  }
-
   // A GEMM needs contiguous rows in its left operand and its result, so only such a Transpose can become strides there.
   static bool KeepsLastAxis(Node node) {
     if (!node.Is("Transpose")) return false;
@@ -114,24 +81,9 @@ class Matcher {
     return node && (op_type.empty() || node.Is(op_type)) && supports_(node) ? node : Node();
   }
 
-  // The readers of the group's result r, if they are `inner(r)` and `outer(r, inner(r))` with nothing else between.
-  std::pair<Node, Node> NextDiamond() const {
-    const std::vector<Node>& readers = graph_.Consumers(end_);
-    if (end_.is_visible() || readers.size() != 2 || !graph_.IsFree(readers[0])) return {};
-    if (!readers[0].Output(0) || graph_.SoleConsumer(readers[0].Output(0)) != readers[1]) return {};
-    return {readers[0], readers[1]};
-  }
-
   void Append(Node node) {
     members_.push_back(node);
     end_ = node.Output(0);
-  }
-
-  void Prepend(Value value, bool (*absorbs)(Node)) {
-    const Node node = graph_.Producer(value);
-    if (!graph_.IsFree(node) || !graph_.SoleConsumer(value) || !supports_(node) || !absorbs(node)) return;
-    members_.push_back(node);
-    Prepend(node.Is("Transpose") ? node.Input(0) : ScaledInput(node), absorbs);
   }
 
   // A tied embedding table is too large for the host to fold, and packing it needs no transposed copy.
@@ -177,15 +129,6 @@ class Matcher {
     if (const Value bias = OtherInput(add, end_); bias.is_constant() && IsBiasOf(gemm, bias)) Append(add);
   }
 
-  // PyTorch zeroes the weights of a query that may attend to nothing.
-  void AppendNanGuard() {
-    const auto [is_nan, where] = NextDiamond();
-    if (!is_nan || !is_nan.Is("IsNaN") || !where.Is("Where") || where.Input(2) != end_) return;
-    if (!IsScalarConstant(where.Input(1)) || *where.Input(1).data<float>() != 0) return;
-    Append(is_nan);
-    Append(where);
-  }
-
   // Appends an Add of a residual, unless it is known to broadcast. After a convolution, `rank` is the rank that the
   // residual must have, since NHWC orders the axes of another rank differently. Otherwise it is MORTISE_UNKNOWN.
   void AppendResidual(int rank) {
@@ -228,10 +171,6 @@ class Matcher {
 };
 
 }  // namespace
-
-std::vector<Node> MatchAttention(const OfferedGraph& graph, Node first, const Accepts& accepts) {
-  return first.Is("MatMul") && accepts(first) ? Matcher(graph, accepts, first).Attention() : std::vector<Node>();
-}
 
 std::vector<Node> MatchBatchNormChain(const OfferedGraph& graph, Node first, const Accepts& accepts) {
   return first.Is("BatchNormalization") && accepts(first) ? Matcher(graph, accepts, first).BatchNorm()

@@ -1,4 +1,4 @@
-// The matchers of attention, and of the chains that chain.hpp describes.
+// The matchers of the chains that chain.hpp describes.
 #pragma once
 
 #include <functional>
@@ -12,7 +12,6 @@ using Accepts = std::function<bool(Node)>;
 // The members of the group that starts at `first`, if there is one.
 using MatchFunction = std::vector<Node>(const OfferedGraph& graph, Node first, const Accepts& accepts);
 
-MatchFunction MatchAttention;
 MatchFunction MatchBatchNormChain;
 MatchFunction MatchConvChain;
 MatchFunction MatchGemmChain;

@@ -13,6 +13,11 @@ namespace mortise::aicore {
 inline constexpr int32_t kNd = MORTISE_FORMAT_ND;
 inline constexpr int32_t kNhwc = MORTISE_FORMAT_NHWC;
 
+// ND with one axis moved outermost, so that a cache grows along it in place. Only a View reads these formats.
+inline constexpr int32_t kFirstCacheFormat = MORTISE_FORMAT_PRIVATE;
+constexpr int32_t CacheFormat(size_t axis) { return kFirstCacheFormat + static_cast<int32_t>(axis); }
+constexpr bool IsCacheFormat(int64_t format) { return format >= kFirstCacheFormat; }
+
 // In elements, for each axis in ONNX's order. An axis of extent 1 has stride 0, so it broadcasts.
 using Strides = std::vector<size_t>;
 

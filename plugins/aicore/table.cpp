@@ -1,6 +1,7 @@
 #include "table.hpp"
 
 #include <algorithm>
+#include <forward_list>
 #include <string_view>
 
 #include "conv/method.hpp"
@@ -20,6 +21,48 @@ bool HasOnlyEmptyOutputs(Node node) {
   }
   return true;
 }
+
+// What an Operator and a Group both say about making their operations.
+struct Maker {
+  template <class Entry>
+  explicit Maker(const Entry& row)
+      : for_shapes(row.make), for_lengths(row.make_for_lengths), reads_caches(row.reads_caches) {}
+
+  Factory* For(Node node) const {
+    for (size_t i = 0; i < node.input_count() + node.output_count(); ++i) {
+      const Value operand = i < node.input_count() ? node.Input(i) : node.Output(i - node.input_count());
+      if (operand && operand.has_lengths()) return for_lengths;
+    }
+    return for_shapes;
+  }
+
+  Factory* for_shapes;
+  Factory* for_lengths;
+  bool reads_caches;
+};
+
+// A node as it would be if its inputs in a cache's format arrived as ND.
+class WithoutCacheFormats {
+ public:
+  explicit WithoutCacheFormats(Node node) : node_(node.abi()) {
+    for (size_t i = 0; i < node.input_count(); ++i) {
+      if (!node.Input(i) || !IsCacheFormat(node.Input(i).format())) continue;
+      if (inputs_.empty()) inputs_.assign(node_.inputs, node_.inputs + node_.input_count);
+      node_.inputs = inputs_.data();
+      inputs_[i] = &converted_.emplace_front(node.Input(i).abi());
+      converted_.front().format = kNd;
+    }
+  }
+  WithoutCacheFormats(const WithoutCacheFormats&) = delete;
+  WithoutCacheFormats& operator=(const WithoutCacheFormats&) = delete;
+
+  Node node() const { return Node(&node_); }
+
+ private:
+  MortiseNode node_;
+  std::vector<const MortiseValue*> inputs_;
+  std::forward_list<MortiseValue> converted_;
+};
 
 void PlanNode(Factory* make, Settings settings, Node node, const RunningParam& param) {
   if (HasOnlyEmptyOutputs(node)) {
@@ -42,9 +85,10 @@ void PlanNode(Factory* make, Settings settings, Node node, const RunningParam& p
   make(node, settings)->Plan(param);
 }
 
-Op::Prepare Loader(Factory* make) {
-  return [make](const KernelSetup& setup) -> Kernel {
+Op::Prepare Loader(Maker maker) {
+  return [maker](const KernelSetup& setup) -> Kernel {
     if (HasOnlyEmptyOutputs(setup.node)) return [](const KernelContext& /*context*/) {};
+    Factory* const make = maker.For(setup.node);
     const std::shared_ptr<Operation> operation = make(setup.node, ByteReader(setup.node.planned()).Get<Settings>());
     operation->Load(setup.constants);
     if (Kernel small = operation->AsSmallKernel()) return small;
@@ -52,10 +96,12 @@ Op::Prepare Loader(Factory* make) {
   };
 }
 
-Op WithHooks(Op op, Factory* make, Compile* compile) {
-  op.NeverFold().Plan([make](StoreSession& session, Node node, const RunningParam& param) {
-    PlanNode(make, static_cast<Session&>(session).settings, node, param);
+Op WithHooks(Op op, Maker maker, Compile* compile) {
+  op.NeverFold().Plan([maker](StoreSession& session, Node node, const RunningParam& param) {
+    const Settings& settings = static_cast<Session&>(session).settings;
+    PlanNode(maker.For(node), settings, maker.reads_caches ? node : WithoutCacheFormats(node).node(), param);
   });
+  if (maker.for_lengths != nullptr) op.AnyLengths();
   // Every row has this hook, since it also keeps a row out of single-op runs, which know only ND.
   op.Compile([compile](StoreSession& session, Node node, const Writer& writer) {
     if (compile == nullptr) return;
@@ -90,13 +136,13 @@ void Table::Add(const Operator& row) {
     if (Status status = checks_types ? Ok() : CheckFloat32(node); !status.ok()) return status;
     return own != nullptr ? own(node) : Ok();
   };
-  Op op(row.type, check, Loader(row.make));
+  Op op(row.type, check, Loader(Maker(row)));
   op.Domain(row.domain).Versions(row.since, kNewestOpset).Attributes(row.attributes);
-  ops_.push_back(WithHooks(std::move(op), row.make, row.compile));
+  ops_.push_back(WithHooks(std::move(op), Maker(row), row.compile));
 }
 
 void Table::AddGroup(const Group& group) {
-  ops_.push_back(WithHooks(Op::Group(group.type, Loader(group.make)), group.make, group.compile));
+  ops_.push_back(WithHooks(Op::Group(group.type, Loader(Maker(group))), Maker(group), group.compile));
   if (group.matcher) claimants_.push_back({group.type, group.matcher, group.turn});
 }
 

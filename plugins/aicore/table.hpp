@@ -41,6 +41,11 @@ struct Operator {
   // Otherwise `check` is asked only of nodes whose operands are all float32.
   bool checks_types = false;
   const char* domain = "";
+  // For a node with an axis whose size comes at launch. Its operation takes its sizes from the KernelContext, or it
+  // throws a refusal. Without one, the node gets a task for each shape.
+  Factory* make_for_lengths = nullptr;
+  // Otherwise an input that arrives in a cache's format is shown as ND, and so is converted.
+  bool reads_caches = false;
 };
 
 // A fusion. Compiled files and reports hold its type.
@@ -52,6 +57,9 @@ struct Group {
   // alone, and those of operators that have no row.
   Op::Matcher matcher{};
   Turn turn = Turn::kChain;
+  // As for an Operator.
+  Factory* make_for_lengths = nullptr;
+  bool reads_caches = false;
 };
 
 class Table {

@@ -61,7 +61,7 @@ class Cases:
 
     def model(self, opset=21):
         graph = f"cases ({', '.join(self.declarations)}) => ({', '.join(self.outputs)}) {{ {' '.join(self.lines)} }}"
-        return parse_model(graph, opset, self.weights)
+        return parse_model(graph, opset, self.weights, ["com.microsoft"] if "com.microsoft" in graph else [])
 
     def reference(self, opset):
         def widen(arrays):

@@ -156,7 +156,7 @@ def test_padded_chunks():
         ({"seqlens": np.int32([5])}, {}, "seqlens_k has 1 elements; wanted 2"),
         ({"seqlens": np.int32([5, -1])}, {}, "wanted seqlens_k from 0"),
         ({"seqlens": np.int32([5, 6])}, {}, "wanted seqlens_k from 0"),
-        ({"total": np.int32(-1)}, {}, "wanted seqlens_k from 0"),
+        ({"total": np.int32(-1)}, {}, "total_sequence_length is -1; wanted 0 or more"),
         ({"seqlens": np.int32([5, 7]), "total": np.int32(8)}, {}, "wanted a past_key as long as"),
         ({"counts": np.int32([1, 2])}, {}, "wanted query_seqlens from 0"),
     ],

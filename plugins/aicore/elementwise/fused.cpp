@@ -4,6 +4,7 @@
 #include <set>
 
 #include "elementwise/program.hpp"
+#include "lengths/elementwise.hpp"
 #include "table.hpp"
 
 namespace mortise::aicore {
@@ -57,11 +58,21 @@ Status CheckWhere(Node node) {
 }
 
 const Registration kFusedElementwiseRows([](Table& table) {
-  for (const char* type : {"Max", "Mean", "Min", "Sum"}) table.Add({.type = type, .since = 8, .make = MakeElementwise});
-  table.Add({.type = "PRelu", .since = 7, .make = MakeElementwise});
-  table.Add({.type = "Where", .since = 9, .make = MakeElementwise, .check = CheckWhere, .checks_types = true});
-  table.AddGroup(
-      {.type = "FusedElementwise", .make = MakeElementwise, .matcher = MatchElementwise, .turn = Turn::kElementwise});
+  for (const char* type : {"Max", "Mean", "Min", "Sum"}) {
+    table.Add({.type = type, .since = 8, .make = MakeElementwise, .make_for_lengths = MakeElementwiseForLengths});
+  }
+  table.Add({.type = "PRelu", .since = 7, .make = MakeElementwise, .make_for_lengths = MakeElementwiseForLengths});
+  table.Add({.type = "Where",
+             .since = 9,
+             .make = MakeElementwise,
+             .check = CheckWhere,
+             .checks_types = true,
+             .make_for_lengths = MakeElementwiseForLengths});
+  table.AddGroup({.type = "FusedElementwise",
+                  .make = MakeElementwise,
+                  .matcher = MatchElementwise,
+                  .turn = Turn::kElementwise,
+                  .make_for_lengths = MakeElementwiseForLengths});
 });
 
 }  // namespace

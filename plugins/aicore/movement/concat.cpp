@@ -1,6 +1,7 @@
 // Concat and Split. The whole is a matrix, and each part is a range of its columns.
 #include <algorithm>
 
+#include "attention/cache.hpp"
 #include "layout.hpp"
 #include "movement/operands.hpp"
 #include "simd/movement.hpp"
@@ -79,6 +80,10 @@ class Partition final : public Operation {
   Team team_;
 };
 
+std::unique_ptr<Operation> MakeConcat(Node node, const Settings& settings) {
+  return JoinsCache(node) ? MakeConcatOfViews(node, settings) : Make<Partition>(node, settings);
+}
+
 Status CheckSplit(Node node) {
   for (size_t i = 0; i < node.output_count(); ++i) {
     if (!node.Output(i)) return Refuse("output ", i, " is left out; only a Split with all its outputs is implemented");
@@ -89,10 +94,12 @@ Status CheckSplit(Node node) {
 const Registration kConcatRows([](Table& table) {
   table.Add({.type = "Concat",
              .since = 4,
-             .make = Make<Partition>,
+             .make = MakeConcat,
              .attributes = {"axis"},
              .check = CheckMovable,
-             .checks_types = true});
+             .checks_types = true,
+             .make_for_lengths = MakeConcatOfViews,
+             .reads_caches = true});
   table.Add({.type = "Split",
              .since = 2,
              .make = Make<Partition>,

@@ -1,4 +1,5 @@
 // Expand and Tile. Broadcasting an axis is tiling one of extent 1, and the output's shape says how often.
+#include "lengths/copy.hpp"
 #include "movement/operands.hpp"
 #include "movement/rearrange.hpp"
 #include "table.hpp"
@@ -34,6 +35,13 @@ class Repeat : public Rearrange {
 };
 
 // The host checks a constant shape. It does not look at a computed one if the input alone decides the output's shape.
+void CheckExpansion(const KernelContext& context) {
+  const Dims wanted = context.Input(1).elements<int64_t>();
+  if (!BroadcastsTo(wanted, context.Output(0).dims())) {
+    Fail("shapes ", context.Input(0).dims(), " and ", wanted, " do not broadcast");
+  }
+}
+
 class Expand final : public Repeat {
  public:
   Expand(Node node, const Settings& settings) : Repeat(node, settings), is_constant_(node.Input(1).is_constant()) {}
@@ -45,10 +53,7 @@ class Expand final : public Repeat {
   }
 
   void Run(const KernelContext& context) const override {
-    const Dims wanted = context.Input(1).elements<int64_t>();
-    if (!BroadcastsTo(wanted, context.Output(0).dims())) {
-      Fail("shapes ", context.Input(0).dims(), " and ", wanted, " do not broadcast");
-    }
+    CheckExpansion(context);
     Repeat::Run(context);
   }
 
@@ -56,8 +61,23 @@ class Expand final : public Repeat {
   bool is_constant_;
 };
 
+class ExpandForLengths final : public ViewCopy {
+ public:
+  using ViewCopy::ViewCopy;
+
+  void Run(const KernelContext& context) const override {
+    CheckExpansion(context);
+    ViewCopy::Run(context);
+  }
+};
+
 const Registration kRepeatRows([](Table& table) {
-  table.Add({.type = "Expand", .since = 8, .make = Make<Expand>, .check = CheckMovable, .checks_types = true});
+  table.Add({.type = "Expand",
+             .since = 8,
+             .make = Make<Expand>,
+             .check = CheckMovable,
+             .checks_types = true,
+             .make_for_lengths = Make<ExpandForLengths>});
   table.Add({.type = "Tile", .since = 6, .make = Make<Repeat>, .check = CheckMovable, .checks_types = true});
 });
 

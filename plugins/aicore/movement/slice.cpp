@@ -1,6 +1,7 @@
 // Slice. Its ends show in the output's shape, and its starts, which are often computed from shapes, are read at launch.
 #include <algorithm>
 
+#include "lengths/copy.hpp"
 #include "movement/operands.hpp"
 #include "movement/rearrange.hpp"
 #include "table.hpp"
@@ -35,21 +36,22 @@ std::vector<SlicedAxis> SlicedAxesOf(Node node) {
   return sliced;
 }
 
+// Along the axis that the node lists at `index`.
+size_t StartOfSlice(const KernelContext& context, size_t index, const SlicedAxis& axis) {
+  const int64_t given = IntegerAt(InputOrAttribute(context, 1, context.node(), "starts"), index);
+  const int64_t start = std::max<int64_t>(std::min(given < 0 ? given + axis.size : given, axis.size - 1), 0);
+  const int64_t last = start + (axis.count - 1) * axis.step;
+  if (last < 0 || last >= axis.size) Fail("a slice from ", given, " leaves an axis of size ", axis.size);
+  return start;
+}
+
 class Slice final : public Rearrange {
  public:
   Slice(Node node, const Settings& settings) : Slice(node, SlicedAxesOf(node), settings) {}
 
   void Run(const KernelContext& context) const override {
-    const Value starts = InputOrAttribute(context, 1, context.node(), "starts");
     size_t first = 0;
-    for (size_t i = 0; i < axes_.size(); ++i) {
-      const SlicedAxis& axis = axes_[i];
-      const int64_t given = IntegerAt(starts, i);
-      const int64_t start = std::max<int64_t>(std::min(given < 0 ? given + axis.size : given, axis.size - 1), 0);
-      const int64_t last = start + (axis.count - 1) * axis.step;
-      if (last < 0 || last >= axis.size) Fail("a slice from ", given, " leaves an axis of size ", axis.size);
-      first += start * axis.stride;
-    }
+    for (size_t i = 0; i < axes_.size(); ++i) first += StartOfSlice(context, i, axes_[i]) * axes_[i].stride;
     CopyFrom(context, first);
   }
 
@@ -68,6 +70,26 @@ class Slice final : public Rearrange {
   std::vector<SlicedAxis> axes_;
 };
 
+class SliceForLengths final : public ViewCopy {
+ public:
+  SliceForLengths(Node node, const Settings& settings) : ViewCopy(node, settings), axes_(SlicedAxesOf(node)) {}
+
+ private:
+  View Source(const KernelContext& context) const override {
+    const Value x = context.Input(0);
+    View source(x);
+    for (size_t i = 0; i < axes_.size(); ++i) {
+      SlicedAxis axis = axes_[i];
+      axis.size = x.dims()[axis.axis];
+      axis.count = context.Output(0).dims()[axis.axis];
+      source = source.Sliced(View::AxisOf(axis.axis, x.rank()), StartOfSlice(context, i, axis), axis.count, axis.step);
+    }
+    return source;
+  }
+
+  std::vector<SlicedAxis> axes_;
+};
+
 Status CheckSlice(Node node) {
   if (Status status = CheckMovable(node); !status.ok()) return status;
   if (Status status = CheckKnownAtLoad(node.Input(3), "axes"); !status.ok()) return status;
@@ -80,7 +102,8 @@ const Registration kSliceRows([](Table& table) {
              .make = Make<Slice>,
              .attributes = {"axes", "ends", "starts"},
              .check = CheckSlice,
-             .checks_types = true});
+             .checks_types = true,
+             .make_for_lengths = Make<SliceForLengths>});
 });
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "lengths/copy.hpp"
 #include "movement/operands.hpp"
 #include "movement/rearrange.hpp"
 #include "ops/ops.hpp"
@@ -35,10 +36,22 @@ class Transposition final : public Rearrange {
   bool is_nhwc_view_;
 };
 
+class TranspositionForLengths final : public ViewCopy {
+ public:
+  TranspositionForLengths(Node node, const Settings& settings)
+      : ViewCopy(node, settings), order_(View::OrderOf(PermutationOf(node))) {}
+
+ private:
+  View Source(const KernelContext& context) const override { return View(context.Input(0)).Permuted(order_); }
+
+  View::Axes order_;
+};
+
 Status CheckTransData(Node node) {
   for (const char* name : {"src_format", "dst_format"}) {
     const int64_t format = node.IntAttr(name);
-    if (format != kNd && format != kNhwc) return Refuse(name, " is ", format, "; only ND and NHWC are implemented");
+    if (format == kNd || format == kNhwc || IsCacheFormat(format)) continue;
+    return Refuse(name, " is ", format, "; only ND and NHWC are implemented");
   }
   return CheckMovable(node);
 }
@@ -47,7 +60,15 @@ std::unique_ptr<Operation> MakeTransData(Node node, const Settings& settings) {
   const Dims dims = node.Input(0).dims();
   const auto from = static_cast<int32_t>(node.IntAttr("src_format"));
   const auto to = static_cast<int32_t>(node.IntAttr("dst_format"));
+  if (IsCacheFormat(from) || IsCacheFormat(to)) return Make<ViewCopy>(node, settings);
   return std::make_unique<Rearrange>(node, Rearrange::Along(dims, to, StridesOf(dims, from)), from, to, settings);
+}
+
+std::unique_ptr<Operation> MakeTransDataForLengths(Node node, const Settings& settings) {
+  if (node.IntAttr("src_format") == kNhwc || node.IntAttr("dst_format") == kNhwc) {
+    throw Error(Code::kUnsupported, "NHWC is converted only at one shape");
+  }
+  return Make<ViewCopy>(node, settings);
 }
 
 Status CheckPixelShuffle(Node node) {
@@ -86,14 +107,17 @@ const Registration kTransposeRows([](Table& table) {
              .make = Make<Transposition>,
              .attributes = {"perm"},
              .check = CheckMovable,
-             .checks_types = true});
+             .checks_types = true,
+             .make_for_lengths = Make<TranspositionForLengths>});
   table.Add({.type = MORTISE_TRANS_DATA,
              .since = 1,
              .make = MakeTransData,
              .attributes = {"dst_format", "src_format"},
              .check = CheckTransData,
              .checks_types = true,
-             .domain = MORTISE_DOMAIN});
+             .domain = MORTISE_DOMAIN,
+             .make_for_lengths = MakeTransDataForLengths,
+             .reads_caches = true});
   for (const char* type : {"DepthToSpace", "SpaceToDepth"}) {
     table.Add({.type = type,
                .since = 1,

@@ -3,6 +3,7 @@
 
 #include "chain.hpp"
 #include "elementwise/fused.hpp"
+#include "lengths/elementwise.hpp"
 #include "ops/ops.hpp"
 
 namespace mortise::aicore {
@@ -125,8 +126,12 @@ std::unique_ptr<Operation> MakePow(Node node, const Settings& settings) {
 }
 
 const Registration kElementwiseRows([](Table& table) {
+  const auto add = [&](Operator row) {
+    row.make_for_lengths = MakeElementwiseForLengths;
+    table.Add(row);
+  };
   const auto add_unary = [&](int since, std::initializer_list<const char*> types) {
-    for (const char* type : types) table.Add({.type = type, .since = since, .make = Make<Unary>});
+    for (const char* type : types) add({.type = type, .since = since, .make = Make<Unary>});
   };
   add_unary(1, {"Softplus", "Softsign"});
   add_unary(6, {"Abs", "Ceil", "Exp", "Floor", "Log", "Neg", "Reciprocal", "Relu", "Sigmoid", "Sqrt", "Tanh"});
@@ -135,15 +140,15 @@ const Registration kElementwiseRows([](Table& table) {
   add_unary(11, {"Round"});
   add_unary(14, {"HardSwish"});
   add_unary(18, {"Mish"});
-  table.Add({.type = "Clip", .since = 6, .make = Make<Unary>, .attributes = {"max", "min"}, .check = CheckUnary});
-  table.Add({.type = "Elu", .since = 6, .make = Make<Unary>, .attributes = {"alpha"}});
-  table.Add({.type = "Gelu", .since = 20, .make = Make<Unary>, .attributes = {"approximate"}, .check = CheckUnary});
-  table.Add({.type = "HardSigmoid", .since = 6, .make = Make<Unary>, .attributes = {"alpha", "beta"}});
-  table.Add({.type = "LeakyRelu", .since = 6, .make = Make<Unary>, .attributes = {"alpha"}});
-  table.Add({.type = "Pow", .since = 7, .make = MakePow});
-  table.Add({.type = "Selu", .since = 6, .make = Make<Unary>, .attributes = {"alpha", "gamma"}});
-  table.Add({.type = "ThresholdedRelu", .since = 10, .make = Make<Unary>, .attributes = {"alpha"}});
-  for (const char* type : {"Add", "Div", "Mul", "Sub"}) table.Add({.type = type, .since = 7, .make = MakeBinary});
+  add({.type = "Clip", .since = 6, .make = Make<Unary>, .attributes = {"max", "min"}, .check = CheckUnary});
+  add({.type = "Elu", .since = 6, .make = Make<Unary>, .attributes = {"alpha"}});
+  add({.type = "Gelu", .since = 20, .make = Make<Unary>, .attributes = {"approximate"}, .check = CheckUnary});
+  add({.type = "HardSigmoid", .since = 6, .make = Make<Unary>, .attributes = {"alpha", "beta"}});
+  add({.type = "LeakyRelu", .since = 6, .make = Make<Unary>, .attributes = {"alpha"}});
+  add({.type = "Pow", .since = 7, .make = MakePow});
+  add({.type = "Selu", .since = 6, .make = Make<Unary>, .attributes = {"alpha", "gamma"}});
+  add({.type = "ThresholdedRelu", .since = 10, .make = Make<Unary>, .attributes = {"alpha"}});
+  for (const char* type : {"Add", "Div", "Mul", "Sub"}) add({.type = type, .since = 7, .make = MakeBinary});
   // Only compiled files of release 1.0 have this group. FusedElementwise claims its nodes.
   table.AddGroup({.type = "FusedBinary", .make = MakeBinary});
 });
