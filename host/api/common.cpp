@@ -1,3 +1,4 @@
+#include <boost/container/small_vector.hpp>
 #include <cstdlib>
 #include <cstring>
 
@@ -25,12 +26,6 @@ void CheckCount(const void* list, size_t count, const std::vector<Port>& ports, 
   }
 }
 
-const Tensor& GivenInput(const MortiseTensor* input, const Port& port) {
-  if (input == nullptr && port.default_value) return *port.default_value;
-  if (input == nullptr) Reject("input '", port.name, "' is not given; the model wants ", ToString(port));
-  return input->tensor;
-}
-
 std::vector<std::string> ReadList(const char* const* strings) {
   std::vector<std::string> list;
   for (; strings != nullptr && *strings != nullptr; ++strings) list.emplace_back(*strings);
@@ -43,14 +38,12 @@ char* CopyText(const std::string& text) {
   return copy;
 }
 
-void HandOut(std::span<Tensor> tensors, MortiseTensor** handles) {
-  SmallList<std::unique_ptr<MortiseTensor>> made(tensors.size());
-  for (size_t i = 0; i < made.size(); ++i) {
-    if (handles[i] == nullptr) made[i] = std::make_unique<MortiseTensor>(std::move(tensors[i]));
+void HandOut(std::span<PlacedTensor> tensors, MortiseTensor** handles) {
+  boost::container::small_vector<std::pair<size_t, std::unique_ptr<MortiseTensor>>, 32> made;
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    if (handles[i] == nullptr) made.emplace_back(i, std::make_unique<MortiseTensor>(std::move(tensors[i])));
   }
-  for (size_t i = 0; i < made.size(); ++i) {
-    if (made[i]) handles[i] = made[i].release();
-  }
+  for (auto& [position, handle] : made) handles[position] = handle.release();
 }
 
 }  // namespace mortise::host

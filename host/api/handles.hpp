@@ -1,7 +1,6 @@
 // What the C API's handles are, and the chores that its functions share.
 #pragma once
 
-#include <boost/container/small_vector.hpp>
 #include <functional>
 #include <memory>
 #include <span>
@@ -11,6 +10,7 @@
 #include "base/guarded.hpp"
 #include "graph/model_io.hpp"
 #include "mortise/mortise.h"
+#include "runtime/placed_tensor.hpp"
 
 namespace mortise::host {
 
@@ -24,7 +24,6 @@ inline std::string TextOf(const char* text) { return text != nullptr ? text : ""
 
 // `role` is "inputs" or "outputs".
 void CheckCount(const void* list, size_t count, const std::vector<Port>& ports, const char* role);
-const Tensor& GivenInput(const MortiseTensor* input, const Port& port);
 
 std::vector<std::string> ReadList(const char* const* strings);
 
@@ -37,12 +36,8 @@ T& NotNull(T* pointer, const char* name) {
   return *pointer;
 }
 
-// Most models' operands fit without a trip to the heap.
-template <class T>
-using SmallList = boost::container::small_vector<T, 32>;
-
 // Sets the handles that are null, all or none.
-void HandOut(std::span<Tensor> tensors, MortiseTensor** handles);
+void HandOut(std::span<PlacedTensor> tensors, MortiseTensor** handles);
 
 // A caller built against a later header has a longer struct. The fields that we do not know must be zero, since
 // ignoring one that is set would silently drop a request.
@@ -74,10 +69,14 @@ struct MortiseHost {
 };
 
 struct MortiseTensor {
-  explicit MortiseTensor(mortise::host::Tensor value) : tensor(std::move(value)), type(ToApi(tensor.type)) {}
+  explicit MortiseTensor(mortise::host::PlacedTensor value)
+      : placed(std::move(value)), type(ToApi(placed.tensor.type)), place(placed.place()) {}
+  explicit MortiseTensor(mortise::host::Tensor value)
+      : MortiseTensor(mortise::host::PlacedTensor{nullptr, std::move(value)}) {}
   MortiseTensor(const MortiseTensor&) = delete;
   MortiseTensor& operator=(const MortiseTensor&) = delete;
 
-  mortise::host::Tensor tensor;
+  mortise::host::PlacedTensor placed;
   MortiseType type;
+  std::string place;
 };

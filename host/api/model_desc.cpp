@@ -61,13 +61,14 @@ ApiDesc::ApiPort::ApiPort(const Port& source)
           .has_default = source.default_value ? 1 : 0};
 }
 
-ApiDesc::ApiDesc(ModelDesc source)
+ApiDesc::ApiDesc(ModelDesc source, std::vector<Port> state)
     : MortiseModelDesc{sizeof(MortiseModelDesc)},
       source_(std::move(source)),
+      state_(std::move(state)),
       attr_texts_(OutputShapesByGear(source_)),
       attr_list_(NullTerminated(attr_texts_)),
       order_list_(NullTerminated(source_.shape_order)) {
-  for (const std::vector<Port>* side : {&source_.inputs, &source_.outputs, &source_.default_inputs}) {
+  for (const std::vector<Port>* side : {&source_.inputs, &source_.outputs, &source_.default_inputs, &state_}) {
     for (const Port& port : *side) port_list_.push_back(&ports_.emplace_back(port).port);
   }
   for (const Gear& gear : source_.gears) gear_rows_.append_range(gear.choice);
@@ -77,6 +78,8 @@ ApiDesc::ApiDesc(ModelDesc source)
   output_count = source_.outputs.size();
   default_inputs = outputs + output_count;
   default_input_count = source_.default_inputs.size();
+  state_inputs = default_inputs + default_input_count;
+  state_input_count = state_.size();
   dynamic_type = static_cast<int32_t>(source_.dynamic_type);
   gears = gear_rows_.data();
   gear_count = source_.gears.size();

@@ -12,7 +12,7 @@ namespace mortise::host {
 // A description, with all that its C view points to.
 class ApiDesc : public MortiseModelDesc {
  public:
-  explicit ApiDesc(ModelDesc source);
+  explicit ApiDesc(ModelDesc source, std::vector<Port> state = {});
   ApiDesc(const ApiDesc&) = delete;
   ApiDesc& operator=(const ApiDesc&) = delete;
 
@@ -31,6 +31,7 @@ class ApiDesc : public MortiseModelDesc {
   };
 
   ModelDesc source_;
+  std::vector<Port> state_;
   std::deque<ApiPort> ports_;
   std::vector<const MortisePort*> port_list_;
   std::vector<int64_t> gear_rows_;

@@ -21,7 +21,7 @@ OneNode ReadOneNode(const MortiseOneNode& given) {
   }
   for (const MortiseOneNodeAttribute* each : std::span(given.attributes, given.attribute_count)) {
     const MortiseOneNodeAttribute attribute = ReadStruct(each, "attribute");
-    node.attributes.emplace_back(&NotNull(attribute.name, "name"), NotNull(attribute.value, "value").tensor);
+    node.attributes.emplace_back(&NotNull(attribute.name, "name"), NotNull(attribute.value, "value").placed.OnHost());
   }
   return node;
 }

@@ -9,11 +9,24 @@
 #include "runtime/session.hpp"
 
 struct MortiseSession {
-  explicit MortiseSession(std::unique_ptr<mortise::host::Session> opened)
-      : session(std::move(opened)), desc(session->desc()) {}
+  // The lists of one call of MortiseSessionRun. The next reuses them.
+  struct Call {
+    std::vector<const mortise::host::PlacedTensor*> inputs;
+    std::vector<mortise::host::PlacedTensor*> outputs;
+    std::vector<mortise::host::PlacedTensor> made;
+  };
 
-  std::unique_ptr<mortise::host::Session> session;
+  explicit MortiseSession(std::unique_ptr<mortise::host::Session> opened);
+
+  std::shared_ptr<mortise::host::Session> session;
   mortise::host::ApiDesc desc;
+  std::vector<mortise::host::PlacedTensor> defaults;  // By input. Most have no data.
+  mortise::host::FreeList<Call> calls;
+};
+
+struct MortiseState {
+  std::shared_ptr<mortise::host::Session> session;  // Its executables count into it.
+  std::shared_ptr<mortise::host::State> state;
 };
 
 namespace mortise::host {

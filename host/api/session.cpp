@@ -1,4 +1,4 @@
-#include <cmath>
+#include <boost/scope/scope_exit.hpp>
 
 #include "api/handles.hpp"
 #include "api/open.hpp"
@@ -7,20 +7,27 @@ using namespace mortise::host;
 
 namespace {
 
-void RunWithin(const MortiseRunOptions& options, Session& session, std::span<const Tensor* const> inputs,
-               std::span<Tensor* const> outputs) {
-  const RunControl user{.cancelled = options.cancelled != nullptr ? options.cancelled : &RunControl::kNeverCancelled};
-  if (!(options.time_limit_seconds > 0)) return session.Run(inputs, outputs, user.cancelled);
-  const TimeLimit limit(std::chrono::duration<double>(options.time_limit_seconds), user);
-  try {
-    session.Run(inputs, outputs, limit.flag());
-  } catch (const mortise::Error& error) {
-    if (error.code() != mortise::Code::kCancelled || user.is_cancelled()) throw;
-    Throw(error.code(), "the run passed its time limit of ", std::llround(options.time_limit_seconds * 1000), " ms");
-  }
+std::vector<Port> StateInputsOf(const Session& session) {
+  std::vector<Port> ports;
+  if (session.settings().names("state").empty()) return ports;
+  for (const StatePair& pair : *session.own_state()->pairs()) ports.push_back(session.whole_desc().inputs[pair.input]);
+  return ports;
+}
+
+const PlacedTensor& GivenInput(const MortiseSession& session, size_t position, const MortiseTensor* input) {
+  if (input != nullptr) return input->placed;
+  if (session.defaults[position].tensor.data) return session.defaults[position];
+  const Port& port = session.session->desc().inputs[position];
+  Reject("input '", port.name, "' is not given; the model wants ", ToString(port));
 }
 
 }  // namespace
+
+MortiseSession::MortiseSession(std::unique_ptr<Session> opened)
+    : session(std::move(opened)), desc(session->desc(), StateInputsOf(*session)) {
+  for (const Port& input : session->desc().inputs)
+    defaults.push_back({nullptr, input.default_value.value_or(Tensor())});
+}
 
 MortiseStatus* MortiseSessionFeeding(const MortiseSession* session, const char* const* names,
                                      MortiseSession** feeding) {
@@ -53,12 +60,19 @@ MortiseStatus* MortiseSessionRun(MortiseSession* session, const MortiseRunOption
     Session& runner = SessionOf(session);
     CheckCount(static_cast<const void*>(inputs), input_count, runner.desc().inputs, "inputs");
     CheckCount(static_cast<const void*>(outputs), output_count, runner.desc().outputs, "outputs");
-    SmallList<const Tensor*> given(input_count);
-    for (size_t i = 0; i < input_count; ++i) given[i] = &GivenInput(inputs[i], runner.desc().inputs[i]);
-    SmallList<Tensor> fresh(output_count);
-    SmallList<Tensor*> results(output_count);
-    for (size_t i = 0; i < output_count; ++i) results[i] = outputs[i] != nullptr ? &outputs[i]->tensor : &fresh[i];
-    RunWithin(ReadOptions(options), runner, {given.data(), given.size()}, {results.data(), results.size()});
-    HandOut({fresh.data(), fresh.size()}, outputs);
+    const MortiseRunOptions chosen = ReadOptions(options);
+    const auto call = session->calls.Borrow();
+    const boost::scope::scope_exit let_go([&] { call->made.clear(); });
+    call->inputs.resize(input_count);
+    for (size_t i = 0; i < input_count; ++i) call->inputs[i] = &GivenInput(*session, i, inputs[i]);
+    call->made.resize(output_count);
+    call->outputs.resize(output_count);
+    for (size_t i = 0; i < output_count; ++i)
+      call->outputs[i] = outputs[i] != nullptr ? &outputs[i]->placed : &call->made[i];
+    runner.Run({call->inputs, call->outputs, chosen.output_places,
+                chosen.state != nullptr ? chosen.state->state.get() : nullptr,
+                chosen.cancelled != nullptr ? chosen.cancelled : &RunControl::kNeverCancelled,
+                chosen.time_limit_seconds});
+    HandOut(call->made, outputs);
   });
 }

@@ -1,4 +1,5 @@
 #include "api/handles.hpp"
+#include "api/open.hpp"
 #include "frontend/tensor_file.hpp"
 
 using namespace mortise::host;
@@ -39,6 +40,20 @@ MortiseStatus* MortiseTensorCreate(int32_t data_type, uint32_t flags, const int6
   });
 }
 
+MortiseStatus* MortiseTensorAllocate(const MortiseSession* session, const char* place, int32_t data_type,
+                                     const int64_t* dims, size_t rank, MortiseTensor** tensor) {
+  return Guarded([&] {
+    MortiseTensor*& result = NotNull(tensor, "tensor");
+    if (rank > 0) NotNull(dims, "dims");
+    if (!SessionOf(session).settings().names("target").empty())
+      Reject("a session that compiles for a target has no memory");
+    std::shared_ptr<const StoreSet> stores = SessionOf(session).executable(0)->compiled().stores;
+    const Space space = FindPlace(*stores, &NotNull(place, "place"));
+    const ValueType type{static_cast<DataType>(data_type), Shape(dims, dims + rank)};
+    result = new MortiseTensor(PlacedTensor::Allocate(std::move(stores), space, type));
+  });
+}
+
 MortiseStatus* MortiseTensorLoad(const char* path, const MortiseType* expected, MortiseTensor** tensor) {
   return Guarded([&] {
     MortiseTensor*& result = NotNull(tensor, "tensor");
@@ -48,13 +63,19 @@ MortiseStatus* MortiseTensorLoad(const char* path, const MortiseType* expected, 
 }
 
 MortiseStatus* MortiseTensorSave(const MortiseTensor* tensor, const char* path) {
-  return Guarded([&] { SaveTensor(&NotNull(path, "path"), NotNull(tensor, "tensor").tensor); });
+  return Guarded([&] { SaveTensor(&NotNull(path, "path"), NotNull(tensor, "tensor").placed.OnHost()); });
 }
 
 void MortiseTensorRelease(MortiseTensor* tensor) { delete tensor; }
 
 const MortiseType* MortiseTensorType(const MortiseTensor* tensor) { return &tensor->type; }
 
-void* MortiseTensorData(const MortiseTensor* tensor) { return tensor->tensor.data.get(); }
+void* MortiseTensorData(const MortiseTensor* tensor) { return tensor->placed.address(); }
 
-size_t MortiseTensorByteSize(const MortiseTensor* tensor) { return tensor->tensor.byte_size; }
+size_t MortiseTensorByteSize(const MortiseTensor* tensor) { return tensor->placed.tensor.byte_size; }
+
+const char* MortiseTensorPlace(const MortiseTensor* tensor) { return tensor->place.c_str(); }
+
+MortiseStatus* MortiseTensorCopy(const MortiseTensor* from, MortiseTensor* to) {
+  return Guarded([&] { CopyTensor(NotNull(from, "from").placed, NotNull(to, "to").placed); });
+}

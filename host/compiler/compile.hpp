@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <unordered_set>
 #include <vector>
 
 #include "compiler/compilation.hpp"
@@ -24,9 +25,8 @@ struct CompiledModel {
   Model model;
   std::vector<StoreWork> work;  // By store.
   Probes probes;
-  // The positions of the inputs and outputs that runs carry, in pairs, and how long one may grow. 0 is no limit.
-  std::vector<std::pair<size_t, size_t>> state;
-  size_t state_capacity = 0;
+  std::unordered_set<ValueId> state;  // The inputs and outputs that runs carry.
+  size_t state_capacity = 0;          // How long one may grow, or 0 for no limit.
   Recording recording = Recording::kOff;
   bool is_closed = false;  // It has every task that it can need, and has let go of the weights to make others.
 };

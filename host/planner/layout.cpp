@@ -49,6 +49,16 @@ void Layout::AddNode(const Node& node, const std::shared_ptr<ShapedNode>& shaped
   }
 }
 
+void Layout::AddComputed(const Node& node, const std::shared_ptr<ShapedNode>& shaped, const Varying& varying) {
+  plan_.owners.push_back(shaped);
+  const size_t size = varying.ByteSizeAt(0);
+  const BlockId block = schedule_.AddBlock({.source = Source::kBound, .size = size, .binding = plan_.bindings.size()});
+  plan_.bindings.push_back(
+      {.kind = Binding::Kind::kComputed, .index = plan_.computed_words, .size = size, .varying = &varying});
+  plan_.computed_words += varying.elements.size();
+  values_[node.outputs[0]] = {&shaped->types->at(node.outputs[0]), &node, nullptr, {{block, Format(), size}}};
+}
+
 void Layout::AddPlaceholder(ValueId id, const ValueType& type, const Node& maker) {
   const size_t size = CheckedByteSize(type.data_type, *type.shape);
   values_[id] = {&type, &maker, nullptr, {{schedule_.AddBlock({.size = size}), Format(), size}}};
@@ -110,8 +120,10 @@ std::shared_ptr<const NodeTask> Layout::TaskFor(const Node& node, ShapedNode& sh
   }
   const auto made = std::ranges::find(shaped.tasks, arrivals, &NodeTask::arrivals);
   if (made != shaped.tasks.end()) return *made;
-  auto task =
-      TryOnStore(node, stores_[node.store], [&] { return MakeNodeTask(compiled_, node, shaped.types, arrivals); });
+  // How inputs arrive is only a hint to the store, and they are brought to where its task wants them.
+  if (compiled_.is_closed && !shaped.tasks.empty()) return shaped.tasks[0];
+  auto task = TryOnStore(node, stores_[node.store],
+                         [&] { return MakeNodeTask(compiled_, node, shaped.types, arrivals, plan_.lengths.get()); });
   if (task) return shaped.tasks.emplace_back(*std::move(task));
   refusals_.push_back(task.error());
   return nullptr;
@@ -144,11 +156,13 @@ std::vector<Layout::Instance> Layout::Launch(const Node& node, StoreId store,
           {.space = Space::Of(store, param.memory_space),
            .size = param.byte_size,
            .alignment = param.alignment,
-           .may_overwrite = param.alias == MORTISE_ALIAS_IN_PLACE ? inputs[param.alias_input]->block : kNoBlock});
+           .may_overwrite = param.alias != MORTISE_ALIAS_NONE ? inputs[param.alias_input]->block : kNoBlock,
+           .only_appends = param.alias == MORTISE_ALIAS_APPEND});
     }
     use.block = output.block;
   }
   if (!task->task) return outputs;
+  NoteWishesToBeInside(*task, uses);
 
   Use& workspace = uses.emplace_back();
   if (task->workspace_size > 0) {
@@ -161,10 +175,36 @@ std::vector<Layout::Instance> Layout::Launch(const Node& node, StoreId store,
         schedule_.AddBlock({.space = Space::Of(store, task->workspace_memory_space), .size = task->workspace_size});
   }
   Emit({{Step::Kind::kLaunch, store, &node, task->task->abi(), 0, inputs.size(), outputs.size(), is_conversion,
-         task->types.get()},
+         task->has_lengths ? nullptr : task->types.get()},
         std::move(uses)},
        is_conversion);
   return outputs;
+}
+
+void Layout::NoteWishesToBeInside(const NodeTask& task, const std::vector<Use>& uses) {
+  // An offset holds at one length only.
+  if (task.has_lengths) return;
+  for (size_t i = 0; i < task.inputs.size(); ++i) {
+    const auto output = static_cast<size_t>(task.inputs[i].inside_output);
+    if (output >= task.outputs.size() || task.outputs[output].alias != MORTISE_ALIAS_NONE) continue;
+    const BlockId whole = uses[task.inputs.size() + output].block;
+    if (uses[i].block == kNoBlock || whole == kNoBlock) continue;
+    Block& part = schedule_.blocks[uses[i].block];
+    if (part.source != Source::kArena) continue;
+    const Block& outer = schedule_.blocks[whole];
+    const MortiseValue& value = uses[i].value;
+    const size_t offset = task.inputs[i].inside_offset;
+    const size_t dense = CheckedByteSize(static_cast<DataType>(value.data_type), Dims(value.dims, value.rank));
+    const size_t alignment = part.space == Space()
+                                 ? DenseByteSize(static_cast<DataType>(value.data_type), 1)
+                                 : stores_[part.space.store].store().memory_space(part.space.id).alignment;
+    // A task that has asked for more room or alignment than its elements need keeps a place of its own.
+    const bool is_plain = part.size == dense && part.alignment == 0;
+    const bool fits = offset <= outer.size && part.size <= outer.size - offset && offset % alignment == 0;
+    if (!is_plain || !fits || part.space != outer.space || part.inside != kNoBlock) continue;
+    part.inside = whole;
+    part.inside_offset = offset;
+  }
 }
 
 void Layout::Emit(ScheduledStep scheduled, bool may_run_now) {

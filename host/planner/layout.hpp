@@ -20,6 +20,7 @@ struct LayoutCache {
     ValueType type;
     AbiStorage from;
     int32_t to_format;
+    uint32_t length_flags;
     std::shared_ptr<const NodeTask> task;
   };
 
@@ -36,6 +37,8 @@ class Layout {
 
   // These are in layout.cpp.
   void AddNode(const Node& node, const std::shared_ptr<ShapedNode>& shaped);
+  // For a node whose one output is a few integers that follow from the length. The host computes them in each run.
+  void AddComputed(const Node& node, const std::shared_ptr<ShapedNode>& shaped, const Varying& varying);
   void AddProbe(const Probe& probe, const Node& after);
   // For a value whose maker is not planned.
   void AddPlaceholder(ValueId id, const ValueType& type, const Node& maker);
@@ -44,8 +47,10 @@ class Layout {
   // These are in layout_exports.cpp, and come after the last node. They leave a value to the rest of the run.
   // With all the copies of it that there are.
   void ExportAsItIs(ValueId id);
-  // In ND format and host memory, where possible in the caller's own tensor.
+  // As its slot's wish says, and where possible in the caller's own tensor.
   void ExportOutput(ValueId id, const Node& maker, size_t position, bool keeps_other_copies);
+  // After all other exports. Lets an output have an input's buffer, if its task allows and nothing else needs that.
+  void ExportInPlace(ValueId id, ValueId input, bool must_only_append);
   // For a value from outside the segment, which gains a copy that the host can read. `type` must outlive the plan.
   void Fetch(ValueId id, const ValueType& type);
   bool HasNewCopies(ValueId id);
@@ -65,6 +70,12 @@ class Layout {
     size_t imported_count = 0;                              // How many of them came from outside the segment.
     Tracked* original = nullptr;                            // If it is only another name for that value.
   };
+  struct BlockUses {
+    size_t first_step = SIZE_MAX;
+    size_t last_step = SIZE_MAX;
+    size_t count_in_last_step = 0;
+    bool is_exported = false;
+  };
 
   Tracked& At(ValueId id);
   void Track(ValueId id, const ValueType& type);
@@ -77,6 +88,7 @@ class Layout {
   std::shared_ptr<const NodeTask> TaskFor(const Node& node, ShapedNode& shaped);
   std::vector<Instance> Launch(const Node& node, StoreId store, const std::shared_ptr<const NodeTask>& task,
                                const std::vector<std::optional<Instance>>& inputs, bool is_conversion);
+  void NoteWishesToBeInside(const NodeTask& task, const std::vector<Use>& uses);
   // A step that only converts or copies a constant is run at once, into a buffer that the plan keeps.
   void Emit(ScheduledStep scheduled, bool may_run_now);
   void RunNow(const ScheduledStep& scheduled);
@@ -94,7 +106,10 @@ class Layout {
   Instance Copy(ValueId id, const Instance& from, Space to, const Node& user);
   bool IsReachable(const Instance& instance, Space space) const;
 
-  Instance ProvideToHost(ValueId id, const Node& user);
+  uint32_t LengthFlagsOf(ValueId id) const;
+
+  Instance ProvideExactlyIn(Space space, ValueId id, const Node& user);
+  void CountUses();
   Export::Copy Bind(const Instance& instance, const ValueType& type);
 
   CompiledModel& compiled_;
@@ -106,7 +121,9 @@ class Layout {
   LateRefusals refusals_;
   std::pmr::monotonic_buffer_resource scratch_;
   std::pmr::unordered_map<ValueId, Tracked> values_{&scratch_};
-  StoreId busy_store_ = kHostStore;  // The one whose stream has work that nobody has waited for.
+  std::unordered_map<ValueId, BlockId> output_blocks_;  // Of the outputs that may be made in place.
+  std::vector<BlockUses> uses_;                         // By block, once those ask.
+  StoreId busy_store_ = kHostStore;                     // The one whose stream has work that nobody has waited for.
 };
 
 }  // namespace mortise::host

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "planner/layout.hpp"
+#include "registry/abi_node.hpp"
 
 namespace mortise::host {
 
@@ -63,35 +64,82 @@ void Layout::ExportAsItIs(ValueId id) {
   for (const Instance& instance : value.instances) exported.copies.push_back(Bind(instance, *value.type));
 }
 
-// Memory of a store will not do even if the host can address it, since the value may outlive the session.
-Layout::Instance Layout::ProvideToHost(ValueId id, const Node& user) {
+// In ND format. For the host, memory of a store will not do even if it is addressable, since the value may outlive the
+// session.
+Layout::Instance Layout::ProvideExactlyIn(Space space, ValueId id, const Node& user) {
   auto& instances = At(id).instances;
-  const auto find = [&] {
-    return std::ranges::find(instances, Storage(), [&](const Instance& each) { return StorageOf(each); });
-  };
-  if (find() != instances.end()) return *find();
+  const auto found =
+      std::ranges::find(instances, Storage{space}, [&](const Instance& each) { return StorageOf(each); });
+  if (found != instances.end()) return *found;
   Instance dense = Provide(id, Format(), std::nullopt, user);
-  if (StorageOf(dense) == Storage()) return dense;
+  if (StorageOf(dense) == Storage{space}) return dense;
   dense.byte_size = CheckedByteSize(At(id).type->data_type, *At(id).type->shape);
+  if (space != Space()) return Move(id, dense, space, user);
   return instances.emplace_back(Copy(id, dense, Space(), user));
 }
 
 void Layout::ExportOutput(ValueId id, const Node& maker, size_t position, bool keeps_other_copies) {
   const Tracked& value = At(id);
   if (value.known != nullptr) return ExportAsItIs(id);
-  const Export::Copy copy = Bind(ProvideToHost(id, maker), *value.type);
+  const Wish& wish = slots_[id].wish;
+  const Instance instance = wish.stays_as_made ? value.instances[0] : ProvideExactlyIn(wish.space, id, maker);
+  const Export::Copy copy = Bind(instance, *value.type);
   // Of the caller's tensor, only the size and the alignment of its elements can be assumed.
-  if (Binding& binding = plan_.bindings[copy.binding];
-      binding.kind == Binding::Kind::kAllocated && binding.alignment == 0 && binding.size == copy.byte_size) {
-    binding = {.kind = Binding::Kind::kOutput, .index = position, .size = binding.size, .type = *value.type};
+  Binding& binding = plan_.bindings[copy.binding];
+  const bool is_dense = binding.size == ToAbi(*value.type).byte_size;
+  const bool fits = wish.stays_as_made ? binding.alignment <= kAlignment : binding.alignment == 0 && is_dense;
+  if (binding.kind == Binding::Kind::kAllocated && fits) {
+    binding.kind = Binding::Kind::kOutput;
+    binding.index = position;
+    binding.type = *value.type;
+    binding.varying = LengthFlagsOf(id) != 0 ? plan_.lengths->Find(id) : nullptr;
+    if (wish.overwrites != kAbsent) output_blocks_[id] = instance.block;
   }
-  if (keeps_other_copies) return ExportAsItIs(id);
+  if (keeps_other_copies || wish.stays_as_made) return ExportAsItIs(id);
   plan_.exports.push_back({id, *value.type, value.maker, {copy}});
+}
+
+void Layout::ExportInPlace(ValueId id, ValueId input, bool must_only_append) {
+  const auto output = output_blocks_.find(id);
+  if (output == output_blocks_.end()) return;
+  const Block& block = schedule_.blocks[output->second];
+  if (block.may_overwrite == kNoBlock || (must_only_append && !block.only_appends)) return;
+  const Block& old = schedule_.blocks[block.may_overwrite];
+  if (!old.binding || old.space != block.space) return;
+  const Binding& imported = plan_.bindings[*old.binding];
+  const bool is_import = imported.kind == Binding::Kind::kHostCopy || imported.kind == Binding::Kind::kReplica;
+  if (!is_import || imported.value != input) return;
+
+  if (uses_.empty()) CountUses();
+  // The task that makes the output must be the last to read the input, and read it as one operand only.
+  const BlockUses& reads = uses_[block.may_overwrite];
+  if (reads.is_exported || reads.last_step != uses_[output->second].first_step || reads.count_in_last_step != 1) return;
+  plan_.bindings[*block.binding].overwrites = *old.binding;
+  plan_.bindings[*block.binding].only_appends = block.only_appends;
+}
+
+void Layout::CountUses() {
+  uses_.resize(schedule_.blocks.size());
+  for (size_t step = 0; step < schedule_.steps.size(); ++step) {
+    for (const Use& use : schedule_.steps[step].uses) {
+      if (use.block == kNoBlock) continue;
+      BlockUses& uses = uses_[use.block];
+      uses = {std::min(uses.first_step, step), step, uses.last_step == step ? uses.count_in_last_step + 1 : 1};
+    }
+  }
+  std::vector<bool> is_exported(plan_.bindings.size());
+  for (const Export& exported : plan_.exports) {
+    for (const Export::Copy& copy : exported.copies) is_exported[copy.binding] = true;
+  }
+  for (size_t id = 0; id < uses_.size(); ++id) {
+    if (const std::optional<size_t> binding = schedule_.blocks[id].binding)
+      uses_[id].is_exported = is_exported[*binding];
+  }
 }
 
 void Layout::Fetch(ValueId id, const ValueType& type) {
   Track(id, type);
-  ProvideToHost(id, *At(id).maker);
+  ProvideExactlyIn(Space(), id, *At(id).maker);
   ExportAsItIs(id);
 }
 

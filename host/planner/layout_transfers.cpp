@@ -38,7 +38,7 @@ Layout::Instance Layout::Convert(ValueId id, Format format, const Node& user) {
   const auto conversion = FindConversion(id, from, format, chooser);
   if (!conversion)
     return value.instances.emplace_back(schedule_.AddBlock({.size = from.byte_size}), format, from.byte_size);
-  const auto& [store, type, seen, to_format, task] = *conversion;
+  const auto& [store, type, seen, to_format, lengths, task] = *conversion;
   const Instance input = task->task ? Move(id, from, Space::Of(store, task->inputs[0].memory_space), chooser) : from;
   const Instance converted = Launch(chooser, store, task, {input}, true)[0];
   return value.instances.emplace_back(converted);
@@ -65,17 +65,24 @@ std::shared_ptr<LayoutCache::Conversion> Layout::ConversionOn(StoreId store, Val
   using Conversion = LayoutCache::Conversion;
   const ValueType& type = *At(id).type;
   const AbiStorage seen = StorageSeenBy(store, from);
+  const uint32_t lengths = LengthFlagsOf(id);
   auto& known = cache_.conversions[id];
   std::shared_ptr<Conversion> conversion = known.Find([&](const Conversion& each) {
-    return each.store == store && each.from == seen && each.to_format == to.id && each.type == type;
+    return each.store == store && each.from == seen && each.to_format == to.id && each.type == type &&
+           each.length_flags == lengths;
   });
   if (!conversion) {
-    const auto task =
-        TryOnStore(chooser, stores_[store], [&] { return MakeConversion(compiled_, store, id, type, seen, to.id); });
-    conversion = std::make_shared<Conversion>(store, type, seen, to.id, task.value_or(nullptr));
+    const auto task = TryOnStore(chooser, stores_[store],
+                                 [&] { return MakeConversion(compiled_, store, id, type, seen, to.id, lengths); });
+    conversion = std::make_shared<Conversion>(store, type, seen, to.id, lengths, task.value_or(nullptr));
     known.Add(conversion);
   }
   return conversion->task ? conversion : nullptr;
+}
+
+uint32_t Layout::LengthFlagsOf(ValueId id) const {
+  const Varying* varying = plan_.lengths ? plan_.lengths->Find(id) : nullptr;
+  return varying != nullptr ? varying->flags() : 0;
 }
 
 bool Layout::IsReachable(const Instance& instance, Space space) const {
@@ -101,6 +108,8 @@ Layout::Instance Layout::Copy(ValueId id, const Instance& from, Space to, const 
   const StoreId store = to == Space() ? source_space.store : to.store;
   Use source{ToAbi(*At(id).type), from.block};
   source.value.name = compiled_.model[id].name.c_str();
+  source.value.id = static_cast<uint64_t>(id);
+  source.value.flags |= LengthFlagsOf(id);
   source.value.format = from.format.id;
   source.value.byte_size = from.byte_size;
   Use target = source;

@@ -13,7 +13,10 @@ class Liveness {
     for (const ValueId id : graph.inputs) own_[id] = {};
     for (size_t position = 0; position < graph.nodes.size(); ++position) {
       graph.nodes[position].ForEachRead([&](ValueId id) {
-        if (Owns(id)) own_[id].read_until = position + 1;
+        if (!Owns(id)) return;
+        Lifetime& lifetime = own_[id];
+        lifetime.read_until = position + 1;
+        if (!graph.nodes[position].reads_only_shapes()) lifetime.first_read = std::min(lifetime.first_read, position);
       });
       graph.nodes[position].ForEachOutput([&](ValueId id) { own_[id] = {}; });
     }
@@ -37,8 +40,12 @@ class Liveness {
     return own == own_.end() || own->second.read_until > position || own->second.is_output;
   }
 
+  // For one of the graph's own values.
+  bool AreElementsReadBefore(ValueId id, size_t position) const { return own_.at(id).first_read < position; }
+
  private:
   struct Lifetime {
+    size_t first_read = SIZE_MAX;
     size_t read_until = 0;  // One past its last reader.
     bool is_output = false;
   };

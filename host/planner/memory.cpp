@@ -73,9 +73,17 @@ class MemoryPlanner {
  public:
   MemoryPlanner(const StoreSet& stores, const Schedule& schedule, Plan& plan)
       : schedule_(schedule), plan_(plan), places_(schedule.blocks.size()) {
+    // A whole is made after its parts. A part that has been exported since has a buffer of its own.
+    for (auto id = static_cast<BlockId>(places_.size()); id-- > 0;) {
+      const Block& block = schedule.blocks[id];
+      const bool is_part = block.inside != kNoBlock && block.source == Operand::Source::kArena &&
+                           schedule.blocks[block.inside].source != Operand::Source::kFixed;
+      places_[id].whole = is_part ? places_[block.inside].whole : id;
+      if (is_part) places_[id].offset_in_whole = places_[block.inside].offset_in_whole + block.inside_offset;
+    }
     for (size_t step = 0; step < schedule.steps.size(); ++step) {
       for (const Use& use : schedule.steps[step].uses) {
-        if (use.block != kNoBlock) places_[use.block].last_step = step;
+        if (use.block != kNoBlock) places_[WholeOf(use)].last_step = step;
       }
     }
     // One alignment for a whole arena keeps every gap usable.
@@ -100,11 +108,11 @@ class MemoryPlanner {
       const auto& [step, uses] = schedule_.steps[index];
       plan_.steps.emplace_back(step).first_operand = plan_.operands.size();
       for (const Use& use : uses) {
-        if (IsInArena(use.block) && !places_[use.block].is_placed) Allocate(use.block, index);
+        if (const BlockId id = WholeOf(use); IsInArena(id) && !places_[id].is_placed) Allocate(id, index);
         plan_.operands.push_back(Resolve(use));
       }
       for (const Use& use : uses) {
-        if (IsInArena(use.block) && places_[use.block].last_step == index) Free(places_[use.block]);
+        if (const BlockId id = WholeOf(use); IsInArena(id) && places_[id].last_step == index) Free(places_[id]);
       }
     }
     for (size_t i = 0; i < allocators_.size(); ++i) plan_.arenas[i].size = allocators_[i].size();
@@ -112,6 +120,8 @@ class MemoryPlanner {
 
  private:
   struct Place {
+    BlockId whole = kNoBlock;  // The block itself, unless it lies inside another. Only wholes have the last five.
+    size_t offset_in_whole = 0;
     int32_t arena = 0;
     size_t last_step = 0;
     bool is_placed = false;
@@ -119,12 +129,14 @@ class MemoryPlanner {
     size_t reserved = 0;  // 0 once it has been freed or handed on.
   };
 
+  BlockId WholeOf(const Use& use) const { return use.block != kNoBlock ? places_[use.block].whole : kNoBlock; }
   bool IsInArena(BlockId id) const { return id != kNoBlock && schedule_.blocks[id].source == Operand::Source::kArena; }
 
   // If the step also reads the input as another operand, it may do so after it has written there.
   bool CanOverwrite(BlockId input, const Place& output, size_t size, size_t step) const {
     return IsInArena(input) && places_[input].last_step == step && places_[input].arena == output.arena &&
-           places_[input].reserved >= size && std::ranges::count(schedule_.steps[step].uses, input, &Use::block) == 1;
+           places_[input].reserved >= size &&
+           std::ranges::count(schedule_.steps[step].uses, input, [&](const Use& use) { return WholeOf(use); }) == 1;
   }
 
   void Allocate(BlockId id, size_t step) {
@@ -147,12 +159,12 @@ class MemoryPlanner {
   Operand Resolve(const Use& use) const {
     Operand operand{use.value};
     if (use.block == kNoBlock) return operand;
-    const Block& block = schedule_.blocks[use.block];
+    const Block& block = schedule_.blocks[WholeOf(use)];
+    const Place& place = places_[WholeOf(use)];
     operand.source = block.source;
-    operand.index =
-        block.source == Operand::Source::kBound ? static_cast<int32_t>(*block.binding) : places_[use.block].arena;
+    operand.index = block.source == Operand::Source::kBound ? static_cast<int32_t>(*block.binding) : place.arena;
     operand.value.handle = block.fixed.get();
-    operand.value.offset = places_[use.block].offset;
+    operand.value.offset = place.offset + places_[use.block].offset_in_whole;
     return operand;
   }
 

@@ -1,4 +1,5 @@
-// A plan: what to launch for a segment of a graph at one set of shapes. Plain data, and immutable once made.
+// A plan: what to launch for a segment of a graph at one set of shapes, or at any of a range of lengths.
+// Plain data, and immutable once made.
 #pragma once
 
 #include <memory>
@@ -9,6 +10,7 @@
 #include "compiler/observer.hpp"
 #include "graph/graph.hpp"
 #include "mortise/abi.h"
+#include "planner/lengths.hpp"
 #include "planner/run_value.hpp"
 
 namespace mortise::host {
@@ -19,13 +21,14 @@ class SingleOp;
 struct Guard {
   Guard(ValueId id, const RunValue& held);
 
-  bool Holds(const RunValue& held) const;
+  bool Holds(const RunValue& held, int64_t length) const;
 
   ValueId value;
   ValueType type;
   bool is_on_host;
   std::vector<std::pair<Storage, size_t>> replicas;  // With their sizes.
   std::optional<std::string> bytes;                  // If they decide a shape.
+  const Varying* varying = nullptr;                  // What holds at the run's length, in place of those.
 };
 
 // A buffer that is not in an arena, since it exists before the segment or outlives it.
@@ -34,7 +37,8 @@ struct Binding {
     kHostCopy,   // That of the run's `value`.
     kReplica,    // The `index`th of the run's `value`.
     kAllocated,  // New in each run.
-    kOutput,     // The same, unless the caller gave a tensor of `type` for the model's `index`th output.
+    kOutput,     // The same, unless the caller or a state has memory of `type` for the model's `index`th output.
+    kComputed,   // Integers that follow from the run's length, at word `index` of its scratch memory.
     kFixed,      // A constant.
   };
 
@@ -46,6 +50,9 @@ struct Binding {
   size_t alignment = 0;
   ValueType type;
   Buffer fixed;
+  const Varying* varying = nullptr;  // If `size` is only a capacity, or for kComputed.
+  std::optional<size_t> overwrites;  // For kOutput: an input's binding, whose buffer serves if it is large enough.
+  bool only_appends = false;         // The input is then still good afterwards.
 };
 
 struct Operand {
@@ -58,6 +65,7 @@ struct Operand {
   MortiseValue value{};
   Source source = Source::kFixed;
   int32_t index = 0;
+  const Varying* varying = nullptr;  // If its dims and byte size come at launch.
 };
 
 struct Step {
@@ -94,11 +102,18 @@ struct Export {
   const Node* maker;
   std::vector<Copy> copies;     // The original comes first.
   std::optional<Tensor> known;  // Instead, if planning worked it out.
+  const Varying* varying = nullptr;
 };
 
 struct Plan {
+  // Whether it serves a run that has these values.
+  bool Suits(std::span<const RunValue> slots) const;
+
   size_t end = 0;  // The position of the first node after the segment.
   std::vector<Guard> guards;
+  std::shared_ptr<const Lengths> lengths;        // Null if it is for one set of shapes.
+  std::vector<std::pair<ValueId, Wish>> wishes;  // What it assumes of the model's outputs that it makes.
+  size_t computed_words = 0;
   std::vector<ValueId> dying;  // Values from outside that nothing after the segment reads.
 
   // Set if the segment is one node whose output shapes are known only when it has run. It then has no steps.

@@ -38,7 +38,7 @@ OrRefusals<std::shared_ptr<const Plan>> Planner::PlanSegment(size_t begin, std::
   plan->guards = propagation.guards();
 
   if (end > begin) {
-    AddExports(begin, *plan, layout);
+    AddExports(begin, *plan, slots, layout);
   } else if (!propagation.out_of_reach().empty()) {
     plan->fetches = propagation.out_of_reach();
     return plan;
@@ -56,12 +56,16 @@ OrRefusals<std::shared_ptr<const Plan>> Planner::PlanSegment(size_t begin, std::
     return std::unexpected(std::move(layout.refusals()));
   }
 
-  PlanMemory(*compiled_.stores, layout.Finish(), *plan);
-  LoadObservers(compiled_.model, *plan);
-  for (const Guard& guard : plan->guards) {
-    if (!liveness_.IsLiveAt(guard.value, plan->end)) plan->dying.push_back(guard.value);
-  }
+  Finish(layout, *plan);
   return plan;
+}
+
+void Planner::Finish(Layout& layout, Plan& plan) const {
+  PlanMemory(*compiled_.stores, layout.Finish(), plan);
+  LoadObservers(compiled_.model, plan);
+  for (const Guard& guard : plan.guards) {
+    if (!liveness_.IsLiveAt(guard.value, plan.end)) plan.dying.push_back(guard.value);
+  }
 }
 
 size_t Planner::AddNodes(size_t begin, Propagation& propagation, Layout& layout, const RunControl& control) {
@@ -77,7 +81,7 @@ size_t Planner::AddNodes(size_t begin, Propagation& propagation, Layout& layout,
   return position;
 }
 
-void Planner::AddExports(size_t begin, const Plan& plan, Layout& layout) const {
+void Planner::AddExports(size_t begin, Plan& plan, std::span<const RunValue> slots, Layout& layout) const {
   // What a subgraph returns goes on to the nodes of its enclosing graph, or to its next iteration.
   const auto is_read_later = [&](ValueId id) {
     return model_outputs_.contains(id) ? liveness_.IsReadFrom(id, plan.end) : liveness_.IsLiveAt(id, plan.end);
@@ -85,6 +89,7 @@ void Planner::AddExports(size_t begin, const Plan& plan, Layout& layout) const {
   for (const Node& node : std::span(graph_.nodes).subspan(begin, plan.end - begin)) {
     node.ForEachOutput([&](ValueId id) {
       if (const auto output = model_outputs_.find(id); output != model_outputs_.end()) {
+        plan.wishes.emplace_back(id, slots[id].wish);
         layout.ExportOutput(id, node, output->second, is_read_later(id));
       } else if (is_read_later(id)) {
         layout.ExportAsItIs(id);
@@ -94,6 +99,16 @@ void Planner::AddExports(size_t begin, const Plan& plan, Layout& layout) const {
   for (const Guard& guard : plan.guards) {
     if (layout.HasNewCopies(guard.value) && is_read_later(guard.value)) layout.ExportAsItIs(guard.value);
   }
+  for (const auto& [id, wish] : plan.wishes) {
+    // A later segment may have to start the run again, which it can after an append but not after other changes.
+    if (wish.overwrites != kAbsent && MayOverwrite(wish.overwrites, begin, plan.end))
+      layout.ExportInPlace(id, wish.overwrites, plan.end < graph_.nodes.size());
+  }
+}
+
+// An earlier segment that has read the input may have left a view of it.
+bool Planner::MayOverwrite(ValueId input, size_t begin, size_t end) const {
+  return !liveness_.IsLiveAt(input, end) && !liveness_.AreElementsReadBefore(input, begin);
 }
 
 // Placing the model again is slow, so it should be done once. This tries every later node whose shapes do not have to

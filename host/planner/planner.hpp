@@ -7,6 +7,8 @@
 
 #include "base/run_control.hpp"
 #include "planner/layout.hpp"
+#include "planner/length_guess.hpp"
+#include "planner/length_proof.hpp"
 #include "planner/liveness.hpp"
 #include "planner/plan.hpp"
 #include "planner/propagate.hpp"
@@ -26,16 +28,28 @@ class Planner {
   OrRefusals<std::shared_ptr<const Plan>> PlanSegment(size_t begin, std::span<const RunValue> slots,
                                                       const RunControl& control);
 
+  // Call it with each plan that PlanSegment makes for a run. If the segment seems to be decoding, this returns one plan
+  // for all the steps to come, up to a capacity. Null if not, or if an operator or a store needs to know the length.
+  std::shared_ptr<const Plan> PlanForLengths(size_t begin, const Plan& exact, std::span<const RunValue> slots,
+                                             const RunControl& control);
+
   // The plan that gives a value a copy in ND format and host memory.
   std::shared_ptr<const Plan> PlanFetch(ValueId id, std::span<const RunValue> slots);
 
  private:
   // Adds nodes from `begin` on for as long as their shapes are known, and returns where it stopped.
   size_t AddNodes(size_t begin, Propagation& propagation, Layout& layout, const RunControl& control);
-  void AddExports(size_t begin, const Plan& plan, Layout& layout) const;
+  void AddExports(size_t begin, Plan& plan, std::span<const RunValue> slots, Layout& layout) const;
+  bool MayOverwrite(ValueId input, size_t begin, size_t end) const;
+  void Finish(Layout& layout, Plan& plan) const;
   void FindLaterRefusals(size_t begin, Propagation& propagation, Layout& layout);
   bool HasData(const Node& node, std::span<const RunValue> slots) const;
   std::expected<std::shared_ptr<const SingleOp>, LateRefusal> SingleOpFor(size_t position);
+
+  // These are in planner_lengths.cpp. They throw the reason why one plan cannot serve.
+  ShapedSegment ShapeSegment(size_t begin, size_t end, std::span<const RunValue> slots);
+  std::shared_ptr<const Plan> PlanAtCapacity(size_t begin, size_t end, const Lengths& guess,
+                                             std::span<const RunValue> slots, const RunControl& control);
 
   CompiledModel& compiled_;
   LayoutCache& layout_cache_;
@@ -43,6 +57,7 @@ class Planner {
   Liveness liveness_;
   boost::unordered_flat_map<ValueId, size_t> model_outputs_;  // Their positions, if this is the model's own graph.
   std::vector<NodeCache> node_caches_;
+  std::unordered_map<size_t, LengthGuesser> guessers_;  // By the first node of a segment.
 };
 
 }  // namespace mortise::host

@@ -19,6 +19,9 @@ struct Block {
   std::optional<size_t> binding;     // For kBound, and for a kFixed one that is exported.
   Buffer fixed;                      // For kFixed.
   BlockId may_overwrite = kNoBlock;  // An input of the step that makes this block.
+  bool only_appends = false;         // To that input.
+  BlockId inside = kNoBlock;         // A later step's output that wants this block as a part of itself,
+  size_t inside_offset = 0;          // and where.
 };
 
 struct Use {

@@ -119,6 +119,15 @@ bool ApplyParams(const Store& store, const TaskRecord& record, std::vector<Morti
   return has_work;
 }
 
+// The host works out byte sizes at launch, and knows nothing of a format's padding.
+void RequireDenseOutputs(const TaskRecord& record, const std::vector<MortiseValue>& operands) {
+  for (size_t i = 0; i < record.outputs.size(); ++i) {
+    const MortiseValue& dense = operands[record.inputs.size() + i];
+    if (dense.flags >= MORTISE_VALUE_LENGTH(0) && record.outputs[i].byte_size != dense.byte_size)
+      Throw(Code::kUnsupported, "output ", i, " has a length, and is not dense");
+  }
+}
+
 // `abi` shows how the inputs arrive.
 void Build(CompiledModel& compiled, StoreId store_id, AbiNode& abi, const CompiledNode& node,
            std::pair<int32_t, int32_t> formats, NodeTask& result) {
@@ -126,17 +135,23 @@ void Build(CompiledModel& compiled, StoreId store_id, AbiNode& abi, const Compil
   StoreSession& store = (*compiled.stores)[store_id];
   StoreWork& work = compiled.work[store_id];
   const bool is_recording = compiled.recording == Recording::kOn;
-  const std::string key = is_recording || !work.records.empty() ? RecordKey(abi, *result.types) : "";
+  const bool may_be_saved = !result.has_lengths && (is_recording || !work.records.empty());
+  const std::string key = may_be_saved ? RecordKey(abi, *result.types) : "";
   TaskRecord record;
   if (const auto saved = work.records.find(key); saved != work.records.end()) {
     record = saved->second;
     ApplyParams(store.store(), record, abi.operands());
   } else {
-    if (compiled.is_closed) Throw(Code::kUnsupported, "no task was saved for it");
     std::string planned;
     abi.abi().compiled = from_compile.bytes.data();
     abi.abi().compiled_size = from_compile.bytes.size();
+    // A conversion needs no weights.
+    if (compiled.is_closed && abi.abi().op_type != std::string_view(MORTISE_TRANS_DATA))
+      Throw(Code::kUnsupported, "no task was saved for it");
+    if (const auto refusal = result.has_lengths ? store.CheckLengths(abi.get()) : std::nullopt)
+      Throw(Code::kUnsupported, *refusal);
     record = CalcParams(store, abi, from_compile, formats, *node.constants, planned);
+    if (result.has_lengths) RequireDenseOutputs(record, abi.operands());
     abi.abi().planned = planned.data();
     abi.abi().planned_size = planned.size();
     if (ApplyParams(store.store(), record, abi.operands())) record.bytes = store.GenerateTask(abi.get());
@@ -167,16 +182,23 @@ void ShowArrivals(AbiNode& abi, const std::vector<AbiStorage>& arrivals) {
 }  // namespace
 
 std::shared_ptr<const NodeTask> MakeNodeTask(CompiledModel& compiled, const Node& node,
-                                             std::shared_ptr<const TypeMap> types, std::vector<AbiStorage> arrivals) {
+                                             std::shared_ptr<const TypeMap> types, std::vector<AbiStorage> arrivals,
+                                             const Lengths* lengths) {
   auto result = std::make_shared<NodeTask>(std::move(types), std::move(arrivals));
   AbiNode abi(compiled.model, node, *result->types);
+  abi.AddFlags([&](ValueId id) {
+    const Varying* varying = lengths != nullptr ? lengths->Find(id) : nullptr;
+    result->has_lengths = result->has_lengths || (varying != nullptr && varying->has_lengths());
+    return (varying != nullptr ? varying->flags() : 0) | (compiled.state.contains(id) ? MORTISE_VALUE_STATE : 0);
+  });
   ShowArrivals(abi, result->arrivals);
   Build(compiled, node.store, abi, *node.compiled, {MORTISE_FORMAT_ND, MORTISE_FORMAT_ND}, *result);
   return result;
 }
 
 std::shared_ptr<const NodeTask> MakeConversion(CompiledModel& compiled, StoreId store, ValueId value,
-                                               const ValueType& type, AbiStorage from, int32_t to_format) {
+                                               const ValueType& type, AbiStorage from, int32_t to_format,
+                                               uint32_t length_flags) {
   const Operator op{.domain = MORTISE_DOMAIN,
                     .type = MORTISE_TRANS_DATA,
                     .attributes = {IntAttr("dst_format", to_format), IntAttr("src_format", from.format)}};
@@ -195,6 +217,8 @@ std::shared_ptr<const NodeTask> MakeConversion(CompiledModel& compiled, StoreId 
   }
   abi.operands()[1].format = to_format;
   if (session.CheckSupported(abi.get())) return nullptr;
+  abi.AddFlags([&](ValueId /*id*/) { return length_flags; });
+  result->has_lengths = length_flags != 0;
   Build(compiled, store, abi, {.constants = compiled.work[store].constants}, {from.format, to_format}, *result);
   if (result->inputs[0].format != from.format || result->outputs[0].format != to_format) {
     Throw(Code::kFailed, "it changed the formats of a TransData");

@@ -78,6 +78,13 @@ AbiNode::AbiNode(const Model& model, const Node& node, const TypeMap& types,
            .body = node.is_group() ? &body_ : nullptr};
 }
 
+void AbiNode::AddFlags(const std::function<uint32_t(ValueId)>& flags_of) {
+  for (MortiseValue& operand : operands_) {
+    if (operand.struct_size > 0) operand.flags |= flags_of(static_cast<ValueId>(operand.id));
+  }
+  for (const std::unique_ptr<AbiNode>& member : members_) member->AddFlags(flags_of);
+}
+
 void AbiNode::AddAttributes(const Operator& op) {
   attributes_.reserve(op.attributes.size());
   for (const Attribute& attribute : op.attributes) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <unordered_set>
 #include <vector>
@@ -25,6 +26,8 @@ class AbiNode {
   const MortiseNode* get() const { return &node_; }
   // The inputs, then the outputs. One that is absent is all zeros.
   std::vector<MortiseValue>& operands() { return operands_; }
+  // To every operand, and to those of a group's members.
+  void AddFlags(const std::function<uint32_t(ValueId)>& flags_of);
 
   static const TypeMap& NoTypes();
 

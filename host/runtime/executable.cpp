@@ -7,23 +7,6 @@
 #include "runtime/graph_run.hpp"
 
 namespace mortise::host {
-namespace {
-
-void Deliver(const Tensor& result, const Value& value, Tensor& destination) {
-  if (!destination.data) {
-    // Bytes that anything else holds are an input's, a constant's or another output's.
-    destination = !value.constant && result.data.is_sole_owner() ? result : result.Clone();
-    return;
-  }
-  if (destination.type != result.type || destination.byte_size != result.byte_size) {
-    Reject("the tensor given for output '", value.name, "' is ", ToString(destination.type), "; wanted ",
-           ToString(result.type));
-  }
-  if (destination.data.get() != result.data.get())
-    std::ranges::copy(result.bytes(), static_cast<char*>(destination.data.get()));
-}
-
-}  // namespace
 
 Executable::Executable(std::unique_ptr<CompiledModel> compiled, Counters& counters, Tracer* tracer)
     : compiled_(std::move(compiled)), counters_(counters), tracer_(tracer), buffers_(stores()) {
@@ -31,7 +14,9 @@ Executable::Executable(std::unique_ptr<CompiledModel> compiled, Counters& counte
   ForEachNode(model().graph, [&](const Node& node) {
     if (node.store != kHostStore) has_nodes[node.store] = true;
   });
+  const auto input = std::make_shared<const Operator>(MORTISE_DOMAIN, "Input");
   for (StoreId store = 0; store < stores().size(); ++store) {
+    input_makers_.push_back({.name = "input", .op = input, .store = store});
     store_counters_.push_back(&counters.stores.at(stores()[store].name()));
     if (has_nodes[store] && stores()[store].run_limit() != nullptr) run_limits_.push_back(stores()[store].run_limit());
   }
@@ -45,22 +30,41 @@ void Executable::AddPlanners(const Graph& graph) {
   }
 }
 
-LateRefusals Executable::Run(std::span<const Tensor* const> inputs, std::span<Tensor* const> outputs,
-                             RunControl control) {
-  boost::container::small_vector<Turnstile::Turn, 2> turns;
+// Any store may be asked first to convert a standard format in host memory.
+const Node& Executable::MakerOf(Storage storage) const {
+  return input_makers_[std::max({storage.format.owner, storage.space.store, StoreId{0}})];
+}
+
+Executable::Turns Executable::EnterStores(const RunControl& control) {
+  Turns turns;
   for (Turnstile* limit : run_limits_) turns.push_back(limit->Enter(control));
+  return turns;
+}
+
+LateRefusals Executable::Run(std::span<const Tensor* const> inputs, std::span<Destination> outputs,
+                             RunControl control) {
+  const Turns turns = EnterStores(control);
   const FreeList<RunState>::Loan state = states_.Borrow(*compiled_);
   const boost::scope::scope_exit end_run([&] { EndRun(*state); });
   const Graph& graph = model().graph;
   GraphRun run(*this, *state, control, outputs);
-  for (size_t i = 0; i < inputs.size(); ++i) run.Write(graph.inputs[i], *inputs[i]);
+  for (size_t i = 0; i < inputs.size(); ++i) run.WriteInput(graph.inputs[i], *inputs[i]);
+  // A value that is several outputs is made for the first of them.
+  for (size_t i = outputs.size(); i-- > 0;) state->Slot(graph.outputs[i]).wish = outputs[i].wish;
   run.Show(compiled_->probes.AtStart());
   if (!run.Run(graph)) return run.TakeRefusals();
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    Deliver(run.ReadOnHost(graph.outputs[i]), model()[graph.outputs[i]], *outputs[i]);
-  }
+  Deliver(run, outputs);
   has_served_.store(true, std::memory_order_relaxed);
   return {};
+}
+
+Tensor Executable::Fetch(size_t input, const Tensor& value) {
+  const Turns turns = EnterStores({});
+  const FreeList<RunState>::Loan state = states_.Borrow(*compiled_);
+  const boost::scope::scope_exit end_run([&] { EndRun(*state); });
+  GraphRun run(*this, *state, {}, {});
+  run.WriteInput(model().graph.inputs[input], value);
+  return run.ReadOnHost(model().graph.inputs[input]);
 }
 
 void Executable::EndRun(RunState& state) {
@@ -94,7 +98,15 @@ OrRefusals<std::shared_ptr<const Plan>> Executable::MakePlan(PlanCache::Key key,
                                : planners_.at(&model().graph).PlanFetch(static_cast<ValueId>(position), slots);
   if (!plan || !*plan) return plan;
   if (graph == &model().graph && position == 0) CloseIfFinal(**plan);
-  plans_.Add(key, *plan);
+  // The plan for all lengths may start only at the next.
+  const auto for_lengths =
+      graph != nullptr ? planners_.at(graph).PlanForLengths(position, **plan, slots, control) : nullptr;
+  if (for_lengths) plans_.Add(key, for_lengths);
+  if (for_lengths && for_lengths->Suits(slots)) {
+    plan = for_lengths;
+  } else {
+    plans_.Add(key, *plan);
+  }
   ++counters_.plans_made;
   counters_.plan_time += std::chrono::nanoseconds(Clock::now() - start).count();
   return plan;

@@ -11,6 +11,7 @@
 #include "planner/planner.hpp"
 #include "runtime/buffer_pool.hpp"
 #include "runtime/counters.hpp"
+#include "runtime/destination.hpp"
 #include "runtime/plan_cache.hpp"
 #include "runtime/run_state.hpp"
 
@@ -30,10 +31,12 @@ class Executable {
   Counters& counters() const { return counters_; }
   Tracer* tracer() const { return tracer_; }
 
-  // The inputs must suit the model. An output that has data is filled in place; the others are allocated.
+  // The inputs must suit the model. Their data may be in any storage of its stores.
   // If stores give back nodes, the run stops there, and this returns their refusals.
-  [[nodiscard]] LateRefusals Run(std::span<const Tensor* const> inputs, std::span<Tensor* const> outputs,
+  [[nodiscard]] LateRefusals Run(std::span<const Tensor* const> inputs, std::span<Destination> outputs,
                                  RunControl control);
+  // Such a value of an input, in ND format and host memory.
+  Tensor Fetch(size_t input, const Tensor& value);
 
   // Plans the first segment for inputs of these types. Null if that takes their data.
   OrRefusals<std::shared_ptr<const Plan>> Prepare(std::span<const ValueType> inputs);
@@ -45,16 +48,22 @@ class Executable {
   OrRefusals<std::shared_ptr<const Plan>> MakePlan(PlanCache::Key key, std::span<const RunValue> slots,
                                                    const RunControl& control);
   FreeList<Launcher>::Loan BorrowLauncher() { return launchers_.Borrow(*compiled_, tracer_); }
+  // What stands for the maker of an input that arrives in this storage: a node of the store that can read it.
+  const Node& MakerOf(Storage storage) const;
   BufferPool& buffers() { return buffers_; }
   const Liveness& LivenessOf(const Graph& graph) const { return planners_.at(&graph).liveness(); }
 
  private:
+  using Turns = boost::container::small_vector<Turnstile::Turn, 2>;
+
+  Turns EnterStores(const RunControl& control);
   void EndRun(RunState& state);
   void AddPlanners(const Graph& graph);
   void CloseIfFinal(const Plan& first);
 
   std::unique_ptr<CompiledModel> compiled_;
   std::vector<Turnstile*> run_limits_;  // Of the stores that allow only so many runs at once, in their order.
+  std::vector<Node> input_makers_;      // By store.
   Counters& counters_;
   std::vector<Counters::OfStore*> store_counters_;
   Tracer* tracer_;

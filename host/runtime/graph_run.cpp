@@ -97,6 +97,17 @@ void GraphRun::Write(ValueId id, const Tensor& tensor) {
   AdoptKind(id);
 }
 
+void GraphRun::WriteInput(ValueId id, const Tensor& tensor) {
+  if (tensor.data.storage() == Storage()) return Write(id, tensor);
+  RunValue& slot = state_.Slot(id);
+  slot.Release();
+  slot.tensor.type = tensor.type;
+  slot.replicas.push_back({tensor.data, tensor.byte_size});
+  slot.was_made_as_replica = true;
+  slot.maker = &executable_.MakerOf(tensor.data.storage());
+  AdoptKind(id);
+}
+
 void GraphRun::AdoptKind(ValueId id) {
   RunValue& slot = state_.Slot(id);
   const uint32_t optional = model_[id].type.kind & MORTISE_VALUE_OPTIONAL;
@@ -123,7 +134,8 @@ void GraphRun::Show(std::span<const Probe* const> probes) {
   }
 }
 
-Replica GraphRun::BufferFor(const Binding& binding) {
+Replica GraphRun::BufferFor(const Binding& binding, int64_t length) {
+  const size_t size = binding.varying != nullptr ? binding.varying->ByteSizeAt(length) : binding.size;
   switch (binding.kind) {
     case Binding::Kind::kHostCopy: {
       const Tensor& tensor = ReadOnHost(binding.value);
@@ -133,22 +145,37 @@ Replica GraphRun::BufferFor(const Binding& binding) {
       return state_.slots()[binding.value].replicas[binding.index];
     case Binding::Kind::kFixed:
       return {binding.fixed, binding.size};
+    case Binding::Kind::kComputed:
+      binding.varying->WriteElements(length, &state_.computed[binding.index]);
+      return {Buffer::Borrow(&state_.computed[binding.index], size), size};
     case Binding::Kind::kOutput:
-      if (const Tensor& given = *destinations_[binding.index]; given.data && given.type == binding.type)
-        return {given.data, binding.size};
+      if (Buffer buffer = BufferForOutput(binding, size, length)) return {std::move(buffer), size};
       break;
     case Binding::Kind::kAllocated:
-      if (binding.storage.space != Space())
-        return {executable_.buffers().Take(binding.storage.space, binding.size, control_), binding.size};
+      break;
   }
-  return {Buffer::Allocate(binding.size, std::max(binding.alignment, kAlignment)), binding.size};
+  if (binding.storage.space != Space())
+    return {executable_.buffers().Take(binding.storage.space, size, control_), size};
+  return {Buffer::Allocate(size, std::max(binding.alignment, kAlignment)), size};
+}
+
+Buffer GraphRun::BufferForOutput(const Binding& binding, size_t size, int64_t length) {
+  if (binding.varying != nullptr) {
+    state_.type = binding.type;
+    binding.varying->WriteDims(length, state_.type.shape->data());
+  }
+  const Buffer* input = binding.overwrites ? &state_.bound[*binding.overwrites].data : nullptr;
+  return BufferAt(destinations_[binding.index],
+                  {binding, binding.varying != nullptr ? state_.type : binding.type, size, input}, *this);
 }
 
 void GraphRun::RunSteps(const std::shared_ptr<const Plan>& plan) {
   if (!launcher_) launcher_ = executable_.BorrowLauncher();
   std::vector<Replica>& buffers = state_.bound;
-  for (const Binding& binding : plan->bindings) buffers.push_back(BufferFor(binding));
-  launcher_->Execute(plan, buffers, control_, state_.usage);
+  const int64_t length = plan->lengths ? *plan->lengths->In(state_.slots()) : 0;
+  if (state_.computed.size() < plan->computed_words) state_.computed.resize(plan->computed_words);
+  for (const Binding& binding : plan->bindings) buffers.push_back(BufferFor(binding, length));
+  launcher_->Execute(plan, length, buffers, control_, state_.usage);
   for (const Export& exported : plan->exports) {
     RunValue& slot = state_.Slot(exported.value);
     slot.Release();
@@ -156,7 +183,9 @@ void GraphRun::RunSteps(const std::shared_ptr<const Plan>& plan) {
     slot.was_made_as_replica = !exported.known && exported.copies[0].storage != Storage();
     slot.tensor.type = exported.type;
     if (exported.known) slot.tensor = *exported.known;
-    for (const auto& [binding, storage, byte_size] : exported.copies) {
+    if (exported.varying != nullptr) exported.varying->WriteDims(length, slot.tensor.type.shape->data());
+    for (const auto& [binding, storage, planned_size] : exported.copies) {
+      const size_t byte_size = exported.varying != nullptr ? exported.varying->ByteSizeAt(length) : planned_size;
       Buffer buffer = buffers[binding].data.WithFormat(storage.format);
       if (storage == Storage()) {
         slot.tensor.data = std::move(buffer);

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/destination.hpp"
 #include "runtime/executable.hpp"
 
 namespace mortise::host {
@@ -10,7 +11,7 @@ namespace mortise::host {
 // One run's way through a graph and its subgraphs.
 class GraphRun {
  public:
-  GraphRun(Executable& executable, RunState& state, RunControl control, std::span<Tensor* const> destinations)
+  GraphRun(Executable& executable, RunState& state, RunControl control, std::span<Destination> destinations)
       : executable_(executable),
         model_(executable.model()),
         state_(state),
@@ -26,6 +27,8 @@ class GraphRun {
 
   // The value wherever it is, for passing it on. Nothing is copied.
   RunValue Read(ValueId id) const { return model_[id].constant ? RunValue{*model_[id].constant} : state_.slots()[id]; }
+  // A constant's is empty.
+  const RunValue& Slot(ValueId id) const { return state_.slots()[id]; }
   // The value in ND format and host memory. It is fetched or flattened if this is the first time that someone asks.
   const Tensor& ReadOnHost(ValueId id);
   const TensorList& ReadAsList(ValueId id);
@@ -33,17 +36,21 @@ class GraphRun {
   // These give it the kind that the model has for the value: it may become an optional, or stop being one.
   void Write(ValueId id, RunValue value);
   void Write(ValueId id, const Tensor& tensor);
+  // For an input of the model, whose data may be in any storage.
+  void WriteInput(ValueId id, const Tensor& tensor);
 
   // For probes that are due outside a planned segment.
   void Show(std::span<const Probe* const> probes);
   const Model& model() const { return model_; }
+  const RunControl& control() const { return control_; }
   const StoreSet& stores() const { return executable_.stores(); }
 
  private:
   [[nodiscard]] bool RunHostNode(const Graph& graph, size_t position);
   OrRefusals<std::shared_ptr<const Plan>> PlanFor(PlanCache::Key key);
   void RunSteps(const std::shared_ptr<const Plan>& plan);
-  Replica BufferFor(const Binding& binding);
+  Replica BufferFor(const Binding& binding, int64_t length);
+  Buffer BufferForOutput(const Binding& binding, size_t size, int64_t length);
   void RunSingleOp(const Node& node, const SingleOp& single_op);
   void AdoptKind(ValueId id);
 
@@ -51,7 +58,7 @@ class GraphRun {
   const Model& model_;
   RunState& state_;
   RunControl control_;
-  std::span<Tensor* const> destinations_;
+  std::span<Destination> destinations_;
   FreeList<Launcher>::Loan launcher_;
   LateRefusals refusals_;
 };

@@ -22,7 +22,7 @@ Launcher::Launcher(const CompiledModel& compiled, Tracer* tracer)
                    {sizeof(MortiseRunContext), nullptr, traced_pool_ ? &traced_pool_->abi() : &stores_.pool()});
 }
 
-void Launcher::Execute(const std::shared_ptr<const Plan>& plan, std::span<const Replica> bound,
+void Launcher::Execute(const std::shared_ptr<const Plan>& plan, int64_t length, std::span<const Replica> bound,
                        const RunControl& control, std::span<StoreUsage> usage) {
   control_ = control;
   for (MortiseRunContext& context : contexts_) context.cancelled = control.cancelled;
@@ -32,6 +32,7 @@ void Launcher::Execute(const std::shared_ptr<const Plan>& plan, std::span<const 
     operands_[index].handle = bound[binding].data.get();
     if (plan->bindings[binding].size == 0) operands_[index].byte_size = bound[binding].byte_size;
   }
+  SetLength(*plan, length);
   for (size_t store = 0; store < usage.size(); ++store) usage[store].tasks += plan->launch_counts[store];
   next_probe_ = 0;
   const MortiseLaunch* launch = launches_.data();
@@ -103,12 +104,17 @@ void Launcher::Resolve(const std::shared_ptr<const Plan>& plan) {
   operands_.resize(plan->operands.size());
   operand_list_.resize(operands_.size());
   bound_operands_.clear();
+  varying_operands_.clear();
+  varying_dims_.clear();
   for (size_t i = 0; i < operands_.size(); ++i) {
     const Operand& operand = plan->operands[i];
     operands_[i] = operand.value;
     operand_list_[i] = operand.value.struct_size > 0 ? &operands_[i] : nullptr;
     if (operand.source == Operand::Source::kArena) operands_[i].handle = ArenaFor(plan->arenas[operand.index]);
     if (operand.source == Operand::Source::kBound) bound_operands_.push_back(i);
+    if (operand.varying == nullptr) continue;
+    varying_operands_.push_back(i);
+    varying_dims_.resize(varying_dims_.size() + operand.varying->dims.size());
   }
   launches_.clear();
   for (const Step& step : plan->steps) {
@@ -123,6 +129,16 @@ void Launcher::Resolve(const std::shared_ptr<const Plan>& plan) {
                          .id = launches_.size()});
   }
   resolved_ = plan;
+}
+
+void Launcher::SetLength(const Plan& plan, int64_t length) {
+  int64_t* dims = varying_dims_.data();
+  for (const size_t index : varying_operands_) {
+    const Varying& varying = *plan.operands[index].varying;
+    varying.WriteDims(length, dims);
+    operands_[index].dims = std::exchange(dims, dims + varying.dims.size());
+    operands_[index].byte_size = varying.ByteSizeAt(length);
+  }
 }
 
 void* Launcher::ArenaFor(const Arena& arena) {

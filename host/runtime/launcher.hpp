@@ -26,9 +26,9 @@ class Launcher {
   Launcher(const CompiledModel& compiled, Tracer* tracer);
 
   // Launches a plan's steps, and returns when no stream has work left. `bound` has a buffer for each of the plan's
-  // bindings. It adds to `usage`, which is by store.
-  void Execute(const std::shared_ptr<const Plan>& plan, std::span<const Replica> bound, const RunControl& control,
-               std::span<StoreUsage> usage);
+  // bindings. It adds to `usage`, which is by store. The length matters only if the plan serves many.
+  void Execute(const std::shared_ptr<const Plan>& plan, int64_t length, std::span<const Replica> bound,
+               const RunControl& control, std::span<StoreUsage> usage);
 
  private:
   void Perform(const Plan& plan, const Step& step, const MortiseLaunch& launch);
@@ -36,6 +36,7 @@ class Launcher {
   void Show(const Plan& plan, const MortiseLaunch& launch);
   void WaitForAll();
   void Resolve(const std::shared_ptr<const Plan>& plan);
+  void SetLength(const Plan& plan, int64_t length);
   void* ArenaFor(const Arena& arena);
   const MortiseRunContext* ContextFor(StoreId store);
   void Copy(const Step& step, const MortiseLaunch& operands);
@@ -56,6 +57,8 @@ class Launcher {
   std::vector<MortiseValue> operands_;
   std::vector<const MortiseValue*> operand_list_;
   std::vector<size_t> bound_operands_;
+  std::vector<size_t> varying_operands_;
+  std::vector<int64_t> varying_dims_;  // Theirs, in that order.
   std::vector<MortiseLaunch> launches_;
 
   // Last, so that they have come to rest before any memory goes.

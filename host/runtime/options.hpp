@@ -34,7 +34,6 @@ using enum OptionType;
 
 inline constexpr const char* kPlacement = "Placement";
 inline constexpr const char* kShapes = "Shapes";
-inline constexpr const char* kState = "State";
 inline constexpr const char* kWatching = "Watching a run";
 
 // clang-format off
@@ -75,9 +74,9 @@ inline constexpr OptionRow kRows[] = {
     {.key = "dynamic_dims", .type = kText, .heading = kShapes, .value_name = "GEARS", .flag = "dynamic_dims",
      .help = "Compile for just these sizes of all open dimensions, as in \"20,1;40,2\""},
 
-    {.key = "state", .type = kNames, .is_saved = true, .heading = kState, .value_name = "IN=OUT",
-     .help = "Carry output OUT to input IN of the next run. A * in both stands for the same text"},
-    {.key = "state_capacity", .type = kCount, .is_saved = true, .heading = kState, .value_name = "N",
+    {.key = "state", .type = kNames,
+     .help = "Each is INPUT=OUTPUT: carry that output to that input of the next run. A * in both stands for the same text"},
+    {.key = "state_capacity", .type = kCount,
      .help = "The most that a state may grow to along an axis, such as a cache's tokens. 0 is no limit"},
 
     {.key = "dump_file", .type = kText, .heading = kWatching, .value_name = "ACL.JSON", .flag = "dump",

@@ -19,9 +19,8 @@ class PlanCache {
 
   // Null if no plan's guards hold for the run's values.
   std::shared_ptr<const Plan> Find(Key key, std::span<const RunValue> slots) {
-    const auto holds = [&](const Guard& guard) { return guard.Holds(slots[guard.value]); };
     const std::scoped_lock lock(mutex_);
-    return plans_[key].Find([&](const Plan& plan) { return std::ranges::all_of(plan.guards, holds); });
+    return plans_[key].Find([&](const Plan& plan) { return plan.Suits(slots); });
   }
 
   void Add(Key key, std::shared_ptr<const Plan> plan) {

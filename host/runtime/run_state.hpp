@@ -28,6 +28,8 @@ class RunState {
 
   std::vector<StoreUsage> usage;  // By store.
   std::vector<Replica> bound;     // The buffers of the plan that is being launched.
+  std::vector<int64_t> computed;  // The memory of its kComputed bindings.
+  ValueType type;                 // Scratch, for that of an output at the run's length.
 
  private:
   std::vector<RunValue> slots_;

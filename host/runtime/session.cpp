@@ -1,6 +1,8 @@
 #include "runtime/session.hpp"
 
 #include <algorithm>
+#include <boost/scope/scope_exit.hpp>
+#include <cmath>
 #include <ranges>
 
 #include "runtime/output_bounds.hpp"
@@ -28,6 +30,33 @@ Session::Session(std::shared_ptr<const Registry> registry, const std::shared_ptr
   compiler_.emplace(registry_, source_, desc_, std::move(settings), *counters_, Recording::kOff).OpenFile(file);
   file->CloseDescriptor();
   if (!file->has_proved_bounds() && desc_.gears.empty()) ProveOutputBounds();
+  SetUpState();
+}
+
+void Session::NarrowInputs(const std::function<void(std::vector<Port>&)>& narrow) {
+  narrow(desc_.inputs);
+  SetUpState();
+}
+
+void Session::SetUpState() {
+  if (settings().names("state").empty()) {
+    if (settings().count("state_capacity") > 0) Reject("state_capacity is given, but no state");
+    return;
+  }
+  if (!desc_.gears.empty()) Reject("a model with gears cannot have a state");
+  auto pairs =
+      std::make_shared<const std::vector<StatePair>>(FindStatePairs(settings().names("state"), executable(0)->model()));
+  desc_without_state_ = WithoutState(desc_, *pairs);
+  own_state_ = std::make_shared<State>(std::move(pairs), desc_, settings().count("state_capacity"));
+}
+
+const std::shared_ptr<State>& Session::own_state() const {
+  if (!own_state_) Reject("the session has no state; name its inputs and outputs with the option 'state'");
+  return own_state_;
+}
+
+std::unique_ptr<State> Session::NewState() const {
+  return std::make_unique<State>(own_state()->pairs(), desc_, settings().count("state_capacity"));
 }
 
 std::unique_ptr<Session> Session::With(Settings settings, std::shared_ptr<Counters> counters) const {
@@ -69,6 +98,7 @@ std::unique_ptr<Session> Session::Feeding(const std::vector<std::string>& names)
   std::unique_ptr<Session> other(new Session(registry_, std::make_shared<ModelSource>(load), counters_));
   other->desc_ = std::move(fed);
   other->Compile(std::move(model), settings(), Recording::kOff);
+  other->own_state_ = own_state_;
   return other;
 }
 
@@ -87,6 +117,7 @@ void Session::CompileSource(const std::function<void(ModelDesc&)>& shape, Settin
 void Session::Compile(Model model, Settings settings, Recording recording) {
   compiler_.emplace(registry_, source_, desc_, std::move(settings), *counters_, recording).CompileAll(std::move(model));
   ProveOutputBounds();
+  SetUpState();
 }
 
 void Session::ProveOutputBounds() {
@@ -106,45 +137,71 @@ std::pair<std::shared_ptr<Executable>, std::shared_ptr<const Plan>> Session::Pre
   return prepared;
 }
 
-void Session::Run(std::span<const Tensor* const> inputs, std::span<Tensor* const> outputs,
-                  const volatile int32_t* cancelled) {
+void Session::Run(const RunRequest& request) {
   if (!settings().names("target").empty()) Reject("a session that compiles for a target cannot run");
-  const RunControl control{counters_->runs++, cancelled};
+  if (request.state != nullptr && request.state->pairs() != own_state()->pairs())
+    Reject("the state belongs to another session");
+  State* state = request.state != nullptr ? request.state : own_state_.get();
+  const RunControl user{.cancelled = request.cancelled};
+  std::optional<TimeLimit> limit;
+  if (request.time_limit_seconds > 0) limit.emplace(std::chrono::duration<double>(request.time_limit_seconds), user);
+  const RunControl control{counters_->runs++, limit ? limit->flag() : user.cancelled};
   const Phase phase(settings().tracer.get(), "run", "run");
-  std::optional<size_t> gear;
+
+  Turnstile::Turn turn;
+  const FreeList<Exchange>::Loan exchange = exchanges_.Borrow();
+  const boost::scope::scope_exit end([&] { exchange->End(); });
   try {
-    gear = CheckInputs(desc_, inputs);
-    RunOrFallBack(*gear, inputs, outputs, control);
+    if (state != nullptr) turn = state->Enter(control);
+    exchange->Begin(request, desc_, state);
+    CheckAndRun(*exchange, control);
+    exchange->Commit();
   } catch (const std::exception& failure) {
     ++counters_->errors;
-    control.ThrowIfCancelled();
+    const std::string survivors = exchange->WhatSurvives(state != nullptr);
+    if (user.is_cancelled()) Throw(Code::kCancelled, "the run was cancelled", survivors);
+    if (control.is_cancelled()) {
+      Throw(Code::kCancelled, "the run passed its time limit of ", std::llround(request.time_limit_seconds * 1000),
+            " ms", survivors);
+    }
     const auto* error = dynamic_cast<const Error*>(&failure);
-    const bool is_about_shapes = gear && error != nullptr && error->code() == Code::kInvalidArgument;
-    const std::string conflict = is_about_shapes ? DescribeConflict(desc_.inputs, inputs) : "";
-    if (conflict.empty()) throw;
-    Reject(conflict, ", and so ", failure.what());
+    if (survivors.empty()) throw;
+    Throw(error != nullptr ? error->code() : Code::kFailed, failure.what(), survivors);
   }
 }
 
 std::vector<Tensor> Session::Run(const std::vector<Tensor>& inputs) {
-  std::vector<Tensor> outputs(desc_.outputs.size());
-  std::vector<const Tensor*> given(inputs.size());
-  std::vector<Tensor*> results(outputs.size());
-  std::ranges::transform(inputs, given.begin(), [](const Tensor& tensor) { return &tensor; });
-  std::ranges::transform(outputs, results.begin(), [](Tensor& tensor) { return &tensor; });
-  Run(given, results);
-  return outputs;
+  std::vector<PlacedTensor> tensors;
+  for (const Tensor& input : inputs) tensors.push_back({nullptr, input});
+  tensors.resize(inputs.size() + desc().outputs.size());
+  std::vector<PlacedTensor*> pointers(tensors.size());
+  std::ranges::transform(tensors, pointers.begin(), [](PlacedTensor& tensor) { return &tensor; });
+  const std::vector<const PlacedTensor*> given(pointers.begin(), pointers.begin() + std::ssize(inputs));
+  Run({given, std::span(pointers).subspan(inputs.size())});
+  return tensors | std::views::drop(inputs.size()) | std::views::transform(&PlacedTensor::tensor) |
+         std::ranges::to<std::vector>();
 }
 
-void Session::RunOrFallBack(size_t gear, std::span<const Tensor* const> inputs, std::span<Tensor* const> outputs,
-                            RunControl control) {
+void Session::CheckAndRun(Exchange& exchange, const RunControl& control) {
+  const size_t gear = CheckInputs(desc_, exchange.inputs());
+  try {
+    RunOrFallBack(gear, exchange, control);
+  } catch (const Error& error) {
+    if (error.code() != Code::kInvalidArgument) throw;
+    const std::string conflict = DescribeConflict(desc_.inputs, exchange.inputs());
+    if (conflict.empty()) throw;
+    Reject(conflict, ", and so ", error.what());
+  }
+}
+
+void Session::RunOrFallBack(size_t gear, Exchange& exchange, const RunControl& control) {
   try {
     compiler_->WithExecutable(gear, control, [&](const std::shared_ptr<Executable>& executable) {
-      return executable->Run(inputs, outputs, control);
+      return exchange.RunOn(executable, control);
     });
   } catch (const StoreLost& lost) {
-    if (!settings().is_on("fall_back") || control.is_cancelled()) throw;
-    FallbackFor(lost, control).RunOrFallBack(gear, inputs, outputs, control);
+    if (!settings().is_on("fall_back") || control.is_cancelled() || !exchange.can_run_again()) throw;
+    FallbackFor(lost, control).RunOrFallBack(gear, exchange, control);
   }
 }
 

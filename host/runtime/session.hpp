@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/exchange.hpp"
 #include "runtime/session_compiler.hpp"
 
 namespace mortise::host {
@@ -34,19 +35,21 @@ class Session {
   const std::shared_ptr<const Registry>& registry() const { return registry_; }
   const Settings& settings() const { return compiler_->settings(); }
   const Counters& counters() const { return *counters_; }
-  const ModelDesc& desc() const { return desc_; }
+  // What a caller gives and gets, which is without the state.
+  const ModelDesc& desc() const { return own_state_ ? desc_without_state_ : desc_; }
+  const ModelDesc& whole_desc() const { return desc_; }
+  // Both throw unless the option "state" is set. Sessions that Feeding makes share their states.
+  const std::shared_ptr<State>& own_state() const;
+  std::unique_ptr<State> NewState() const;
   // Before any run, a session from a compiled file may be told to take fewer shapes than the file does.
-  void NarrowInputs(const std::function<void(std::vector<Port>&)>& narrow) { narrow(desc_.inputs); }
+  void NarrowInputs(const std::function<void(std::vector<Port>&)>& narrow);
   // The current compilation of a gear; a model without gears has just gear 0.
   std::shared_ptr<Executable> executable(size_t gear) { return compiler_->Current(gear); }
   // The same, after planning for inputs of these types.
   std::pair<std::shared_ptr<Executable>, std::shared_ptr<const Plan>> Prepare(size_t gear,
                                                                               std::span<const ValueType> inputs);
 
-  // An output that has data is filled in place, and must have the result's type and shape.
-  // The run stops soon after `*cancelled` becomes nonzero.
-  void Run(std::span<const Tensor* const> inputs, std::span<Tensor* const> outputs,
-           const volatile int32_t* cancelled = &RunControl::kNeverCancelled);
+  void Run(const RunRequest& request);
   std::vector<Tensor> Run(const std::vector<Tensor>& inputs);
 
   // Needs Recording::kOn, and no run in progress.
@@ -59,8 +62,9 @@ class Session {
   void CompileSource(const std::function<void(ModelDesc&)>& shape, Settings settings, Recording recording);
   void Compile(Model model, Settings settings, Recording recording);
   void ProveOutputBounds();
-  void RunOrFallBack(size_t gear, std::span<const Tensor* const> inputs, std::span<Tensor* const> outputs,
-                     RunControl control);
+  void SetUpState();
+  void CheckAndRun(Exchange& exchange, const RunControl& control);
+  void RunOrFallBack(size_t gear, Exchange& exchange, const RunControl& control);
   Session& FallbackFor(const StoreLost& lost, const RunControl& control);
 
   std::shared_ptr<const Registry> registry_;
@@ -68,6 +72,9 @@ class Session {
   std::shared_ptr<Counters> counters_;
   ModelDesc desc_;
   std::optional<SessionCompiler> compiler_;
+  ModelDesc desc_without_state_;
+  std::shared_ptr<State> own_state_;
+  FreeList<Exchange> exchanges_;
 
   Turnstile falling_back_;
   std::map<std::string, std::unique_ptr<Session>> fallbacks_;  // By the store that each lacks.

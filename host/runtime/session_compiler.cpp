@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/place_again.hpp"
+#include "runtime/state_pairs.hpp"
 
 namespace mortise::host {
 
@@ -84,8 +85,7 @@ std::optional<std::string> SessionCompiler::RestoreFile() {
     stores = Stores();
     if (auto stale = file_->FindStaleStore(*stores)) return stale;
     for (const Gear& gear : gears_) {
-      restored.push_back(
-          std::make_shared<Executable>(file_->Restore(restored.size(), stores), counters_, settings_.tracer.get()));
+      restored.push_back(MakeExecutable(file_->Restore(restored.size(), stores)));
       if (!std::ranges::all_of(gear.inputs, &ValueType::is_plannable)) continue;
       if (const auto plan = restored.back()->Prepare(gear.inputs); !plan) {
         const LateRefusal& late = plan.error()[0];
@@ -129,6 +129,14 @@ CompileOptions SessionCompiler::MakeCompileOptions() const {
           settings_.observers,         settings_.tracer.get()};
 }
 
+std::shared_ptr<Executable> SessionCompiler::MakeExecutable(std::unique_ptr<CompiledModel> compiled) const {
+  const Graph& graph = compiled->model.graph;
+  for (const StatePair& pair : FindStatePairs(settings_.names("state"), compiled->model))
+    compiled->state.insert({graph.inputs[pair.input], graph.outputs[pair.output]});
+  compiled->state_capacity = settings_.count("state_capacity");
+  return std::make_shared<Executable>(std::move(compiled), counters_, settings_.tracer.get());
+}
+
 void SessionCompiler::Compile(size_t gear, Placed& placed, std::optional<Model> loaded) {
   const CompileOptions options = MakeCompileOptions();
   const std::vector<ValueType>& types = gears_[gear].inputs;
@@ -143,7 +151,7 @@ void SessionCompiler::Compile(size_t gear, Placed& placed, std::optional<Model> 
         Deny(compiled.error(), placed.denials);
         continue;
       }
-      placed.executable = std::make_shared<Executable>(*std::move(compiled), counters_, options.tracer);
+      placed.executable = MakeExecutable(*std::move(compiled));
     } catch (const StoreLost&) {
       Forget(stores.get());
       throw;
@@ -163,7 +171,7 @@ bool SessionCompiler::TryPlacingAgain(const Executable& old, Placed& placed, con
       continue;
     }
     if (!*compiled) return false;
-    placed.executable = std::make_shared<Executable>(*std::move(compiled), counters_, old.tracer());
+    placed.executable = MakeExecutable(*std::move(compiled));
     return true;
   }
 }

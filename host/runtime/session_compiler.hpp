@@ -57,6 +57,7 @@ class SessionCompiler {
   void Compile(size_t gear, Placed& placed, std::optional<Model> loaded);
   bool TryPlacingAgain(const Executable& old, Placed& placed, const RunControl& control);
   CompileOptions MakeCompileOptions() const;
+  std::shared_ptr<Executable> MakeExecutable(std::unique_ptr<CompiledModel> compiled) const;
   void Deny(const LateRefusals& refusals, Denials& denials);
   std::shared_ptr<const StoreSet> Stores();
   std::optional<std::string> WhyFileDoesNotSuit();

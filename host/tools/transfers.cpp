@@ -39,7 +39,7 @@ void AddOperands(const Plan& plan, const Step& step, const Store& store, Transfe
   for (size_t i = 0; i < step.input_count + step.output_count; ++i) {
     const ValueId id = i < step.input_count ? node.inputs[i] : node.outputs[i - step.input_count];
     if (id == kAbsent) continue;
-    const auto& [value, source, index] = plan.operands[step.first_operand + i];
+    const auto& [value, source, index, varying] = plan.operands[step.first_operand + i];
     for (const ValueId same : {id, Declared(model, id)}) {
       const ValueType& open = model[same].type;
       if (value.rank >= 0) result.types[same] = {open.data_type, Shape(value.dims, value.dims + value.rank), open.kind};
@@ -60,7 +60,7 @@ void AddOperands(const Plan& plan, const Step& step, const Store& store, Transfe
 
 Transfers FindTransfers(Session& session) {
   Transfers result{session.executable(0)};
-  const ModelDesc& desc = session.desc();
+  const ModelDesc& desc = session.whole_desc();
   std::vector<ValueType> types;
   bool is_guess = false;
   for (const Port& input : desc.inputs) {

@@ -85,7 +85,7 @@ class ScriptedStore final : public KernelStore, public Fusion {
   Status CalcOpRunningParam(StoreSession& session, Node node, const RunningParam& param) override {
     Enter("CalcOpRunningParam");
     if (Option("param") == "half") param.SetComputeType(DataType::kFloat16);
-    if (Option("param") == "alias") param.output(0).alias = MORTISE_ALIAS_IN_PLACE + 1;
+    if (Option("param") == "alias") param.output(0).alias = MORTISE_ALIAS_APPEND + 1;
     return KernelStore::CalcOpRunningParam(session, node, param);
   }
   Status GenerateTask(StoreSession& session, Node node, const Writer& writer) override {

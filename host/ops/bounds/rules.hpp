@@ -33,6 +33,8 @@ size_t ResolveAxis(int64_t axis, size_t rank);
 
 using Rule = void(Call& call);
 
+// attention.cpp
+Rule Attention, GroupQueryAttention;
 // elementwise.cpp
 Rule SameShape, Elementwise, Clip, ReduceProd;
 // monotonic.cpp

@@ -10,6 +10,7 @@ bool IsNeverAbove(const Size& a, const Size& b) { return a.range().high <= b.ran
 Size Symbols::Min(const Size& a, const Size& b) {
   if (IsNeverAbove(a, b)) return a;
   if (IsNeverAbove(b, a)) return b;
+  open_signs_.push_back(a - b);
   const Interval range = AtCorners(a.range(), b.range(), [](Number x, Number y) { return std::min(x, y); });
   return minima_.try_emplace(std::minmax(a, b), Size::Within(range)).first->second;
 }
@@ -17,6 +18,7 @@ Size Symbols::Min(const Size& a, const Size& b) {
 Size Symbols::Max(const Size& a, const Size& b) {
   if (IsNeverAbove(a, b)) return b;
   if (IsNeverAbove(b, a)) return a;
+  open_signs_.push_back(a - b);
   const Interval range = AtCorners(a.range(), b.range(), [](Number x, Number y) { return std::max(x, y); });
   return maxima_.try_emplace(std::minmax(a, b), Size::Within(range)).first->second;
 }

@@ -23,9 +23,13 @@ class Symbols {
   Size Broadcast(const Size& a, const Size& b);
   Sizes Broadcast(const Sizes& a, const Sizes& b);
 
+  // The differences whose signs Min and Max could not tell. Within narrower ranges they might.
+  const Sizes& open_signs() const { return open_signs_; }
+
  private:
   using Results = std::map<std::pair<Size, Size>, Size>;
 
+  Sizes open_signs_;
   Results minima_;
   Results maxima_;
   Results quotients_;

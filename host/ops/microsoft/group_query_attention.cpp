@@ -110,6 +110,7 @@ OpDef GroupQueryAttentionOp() {
       .Optional("softcap", MORTISE_ATTRIBUTE_FLOAT)
       .Infer(InferGroupQueryAttention)
       .Decompose(DecomposeGroupQueryAttention)
+      .Bounds(bounds::GroupQueryAttention)
       .Work(GroupQueryWork)
       .Cases({{"num_heads=4, kv_num_heads=2, scale=0.015625 | "
                "T[1,1,64] T[1,1,32] T[1,1,32] T[1,2,5,16] T[1,2,5,16] i32{5} i32(6) | 3",

@@ -114,7 +114,7 @@ OpDefs ProductOps() {
       Def("Attention")
           .Infer(InferAttention)
           .AdaptBody(AdaptAttentionBody)
-          .Bounds(bounds::GrowsWithInputs)
+          .Bounds(bounds::Attention)
           .Work(AttentionWork),
       Def("Det").Bounds(bounds::GrowsWithFirstInput).Cases({.nodes = {"| T[2,2]", "| T[3,2,2]"}, .keeps_sizes = true}),
       Def("Einsum")

@@ -41,6 +41,8 @@ MortiseStatus* MortiseComparerCreate(MortiseSession* session, const MortiseCompa
   return Guarded([&] {
     constexpr size_t kDefaultTopK = 5;
     MortiseComparer*& result = NotNull(comparer, "comparer");
+    if (!SessionOf(session).settings().names("state").empty())
+      Reject("a session with a state cannot be compared; open one without, and give the state as inputs");
     const MortiseCompareOptions given = ReadOptions(options);
     const auto number = [](const double* chosen) { return chosen != nullptr ? std::optional(*chosen) : std::nullopt; };
     const CompareOptions chosen{TextOf(given.store),
@@ -67,7 +69,7 @@ MortiseStatus* MortiseComparerAdd(MortiseComparer* comparer, const MortiseTensor
     CheckCount(static_cast<const void*>(inputs), input_count, ports, "inputs");
     std::vector<Tensor> tensors(input_count);
     for (size_t i = 0; i < input_count; ++i) {
-      if (inputs[i] != nullptr) tensors[i] = inputs[i]->tensor;
+      if (inputs[i] != nullptr) tensors[i] = inputs[i]->placed.OnHost();
     }
     comparer->comparer->Add(std::move(tensors));
   });

@@ -11,7 +11,8 @@ using namespace mortise::host;
 MortiseStatus* MortiseTensorCompare(const MortiseTensor* got, const MortiseTensor* wanted, double rtol, double atol,
                                     size_t* mismatches, size_t* count, char** description) {
   return Guarded([&] {
-    const Comparison result = Compare(NotNull(got, "got").tensor, NotNull(wanted, "wanted").tensor, {rtol, atol});
+    const Comparison result =
+        Compare(NotNull(got, "got").placed.OnHost(), NotNull(wanted, "wanted").placed.OnHost(), {rtol, atol});
     NotNull(mismatches, "mismatches") = result.mismatches;
     NotNull(count, "count") = result.count;
     NotNull(description, "description") = CopyText(result.description);
@@ -26,11 +27,13 @@ MortiseStatus* MortiseSessionRandomInputs(const MortiseSession* session, const c
     ApplyInputShapes(shapes != nullptr ? shapes : "", ports);
     std::vector<Tensor> tensors(input_count);
     for (size_t i = 0; i < input_count; ++i) {
-      if (inputs[i] != nullptr) tensors[i] = inputs[i]->tensor;
+      if (inputs[i] != nullptr) tensors[i] = inputs[i]->placed.OnHost();
     }
     ChooseGear(SessionOf(session).desc().gears, tensors, ports);
     FillRandomInputs(ports, seed, tensors);
-    HandOut(tensors, inputs);
+    std::vector<PlacedTensor> placed(input_count);
+    for (size_t i = 0; i < input_count; ++i) placed[i].tensor = std::move(tensors[i]);
+    HandOut(placed, inputs);
   });
 }
 

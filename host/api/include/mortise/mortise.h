@@ -60,7 +60,7 @@ MORTISE_EXPORT MortiseStatus* MortiseHostCreate(const MortiseHostOptions* option
 MORTISE_EXPORT void MortiseHostRelease(MortiseHost* host);
 MORTISE_EXPORT MortiseStatus* MortiseHostPlugins(const MortiseHost* host, char** json);
 
-/* ---- Tensors: values in host memory, laid out as abi.h says ---- */
+/* ---- Tensors: values laid out as abi.h says, in host memory unless they were put elsewhere ---- */
 
 typedef struct MortiseTensor MortiseTensor;
 
@@ -84,8 +84,13 @@ MORTISE_EXPORT MortiseStatus* MortiseTensorLoad(const char* path, const MortiseT
 MORTISE_EXPORT MortiseStatus* MortiseTensorSave(const MortiseTensor* tensor, const char* path);
 MORTISE_EXPORT void MortiseTensorRelease(MortiseTensor* tensor);
 MORTISE_EXPORT const MortiseType* MortiseTensorType(const MortiseTensor* tensor);
+/* NULL if it is in memory that the host cannot address. */
 MORTISE_EXPORT void* MortiseTensorData(const MortiseTensor* tensor);
 MORTISE_EXPORT size_t MortiseTensorByteSize(const MortiseTensor* tensor);
+/* Since 1.1. Where its memory is: "host", or as MortiseTensorAllocate takes it. It lives as long as the tensor. */
+MORTISE_EXPORT const char* MortiseTensorPlace(const MortiseTensor* tensor);
+/* Since 1.1. Between any two places. The tensors must have one type and shape. */
+MORTISE_EXPORT MortiseStatus* MortiseTensorCopy(const MortiseTensor* from, MortiseTensor* to);
 
 /* Counts the values that differ: floats by more than atol + rtol * |wanted|, others at all. Two tensors of different
  * types or shapes have one value, which differs. `description` gives the worst; release it with MortiseTextRelease. */
@@ -187,6 +192,9 @@ typedef struct MortiseModelDesc {
   /* Since 1.1. Inputs to which the file gives a default. They are not among `inputs`: see MortiseSessionFeeding. */
   const MortisePort* const* default_inputs;
   size_t default_input_count;
+  /* Since 1.1. The inputs that the option "state" names. Neither they nor their outputs are in the lists above. */
+  const MortisePort* const* state_inputs;
+  size_t state_input_count;
 } MortiseModelDesc;
 
 /* As in "NC1HWC0". */
@@ -222,16 +230,45 @@ MORTISE_EXPORT MortiseStatus* MortiseSessionFindInput(const MortiseSession* sess
 MORTISE_EXPORT MortiseStatus* MortiseSessionFindOutput(const MortiseSession* session, const char* key,
                                                        size_t* position);
 
+/* Since 1.1. An uninitialised tensor in a store's memory. `place` is "STORE", for its first memory space, or
+ * "STORE:SPACE", or "host". Any session takes it as an input or an output, and it may outlive this one. Another session
+ * copies it through host memory in each run, unless the store shares that memory between sessions. */
+MORTISE_EXPORT MortiseStatus* MortiseTensorAllocate(const MortiseSession* session, const char* place, int32_t data_type,
+                                                    const int64_t* dims, size_t rank, MortiseTensor** tensor);
+
+/* ---- States: what the option "state" carries from one run to the next. All since 1.1. ---- */
+
+typedef struct MortiseState MortiseState;
+
+/* A new state, which is independent of all others and starts as zeros or empty. Runs on one state take turns. */
+MORTISE_EXPORT MortiseStatus* MortiseStateCreate(const MortiseSession* session, MortiseState** state);
+/* A handle of the state that runs use if they name none. */
+MORTISE_EXPORT MortiseStatus* MortiseSessionState(const MortiseSession* session, MortiseState** state);
+MORTISE_EXPORT void MortiseStateRelease(MortiseState* state);
+/* The next run is a first one again. The memory is kept. */
+MORTISE_EXPORT void MortiseStateReset(MortiseState* state);
+/* Nonzero if a run that failed has spoilt it, as that run's error says too. Runs then fail until it is reset. */
+MORTISE_EXPORT int32_t MortiseStateIsLost(MortiseState* state);
+/* Both copy, and `input` is a name. The first gives a new tensor in host memory. */
+MORTISE_EXPORT MortiseStatus* MortiseStateGet(MortiseState* state, const char* input, MortiseTensor** tensor);
+MORTISE_EXPORT MortiseStatus* MortiseStateSet(MortiseState* state, const char* input, const MortiseTensor* tensor);
+
+/* ---- Runs ---- */
+
 typedef struct MortiseRunOptions {
   size_t struct_size;
   /* The run fails with MORTISE_CANCELLED once this is nonzero, or once the time has passed. A task that is running
    * ends first, unless it watches for that or its store is isolated. */
   const volatile int32_t* cancelled;
   double time_limit_seconds; /* 0: none. */
+  MortiseState* state;       /* Since 1.1. NULL: the session's own. */
+  /* Since 1.1. NULL, or for each output the place of the new tensor that it is set to. NULL is "host". */
+  const char* const* output_places;
 } MortiseRunOptions;
 
 /* Takes every input and output, in the model's order. An output that is NULL is set to a new tensor, which you
- * release. One that is not is filled in place: it must have the result's type and shape, and overlap no other. */
+ * release. One that is not is filled in place: it must have the result's type and shape, and overlap no other output.
+ * It may be an input too. An operator that can then updates it in place, and otherwise it is written after the run. */
 MORTISE_EXPORT MortiseStatus* MortiseSessionRun(MortiseSession* session, const MortiseRunOptions* options,
                                                 const MortiseTensor* const* inputs, size_t input_count,
                                                 MortiseTensor** outputs, size_t output_count);

@@ -1,0 +1,55 @@
+#include "runtime/carried.hpp"
+
+#include <algorithm>
+
+namespace mortise::host {
+
+void Carried::CheckNext(const ValueType& type) const {
+  if (type == current.type) return;
+  WithContext([] { return "the next state does not fit"; }, [&] { CheckInput(port_, type); });
+  for (size_t axis = 0; capacity_ > 0 && axis < type.shape->size(); ++axis) {
+    const int64_t size = (*type.shape)[axis];
+    if (size > current.shape()[axis] && std::cmp_greater(size, capacity_))
+      Reject("state '", port_.name, "' would grow to ", size, " along axis ", axis, ", past its capacity of ",
+             capacity_);
+  }
+}
+
+Buffer Carried::Spare(const StoreSet& stores, Space space, size_t size, size_t room, bool is_updated_in_place,
+                      const RunControl& control) {
+  const auto serves = [&](const Buffer& spare) {
+    return spare && spare.get() != current.data.get() && spare.storage().space == space && spare.capacity() >= size;
+  };
+  if (const auto* found = std::ranges::find_if(spares_, serves); found != spares_.end()) return *found;
+  spares_ = {};
+  spares_[0] = stores.Allocate(space, room, kAlignment, control);
+  if (!is_updated_in_place) spares_[1] = stores.Allocate(space, room, kAlignment, control);
+  return spares_[0];
+}
+
+bool Carried::Owns(const Buffer& buffer) const {
+  const auto is_it = [&](const Buffer& own) {
+    return own && own.get() == buffer.get() && own.storage().space == buffer.storage().space;
+  };
+  return is_it(current.data) || std::ranges::any_of(spares_, is_it);
+}
+
+void Carried::FreeOtherSpares() {
+  for (Buffer& spare : spares_) {
+    if (spare.get() != current.data.get() || spare.storage().space != current.data.storage().space) spare = {};
+  }
+}
+
+void Carried::Advance() {
+  std::swap(current, next);
+  next.data = {};
+  is_initial = false;
+}
+
+void Carried::Abandon(bool is_spoilt) {
+  next.data = {};
+  if (std::exchange(is_initial, false)) current.data = {};
+  is_lost = is_lost || is_spoilt;
+}
+
+}  // namespace mortise::host

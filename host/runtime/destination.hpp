@@ -1,0 +1,39 @@
+// Where the outputs of a run go, and how they get there.
+#pragma once
+
+#include <span>
+
+#include "planner/plan.hpp"
+#include "runtime/carried.hpp"
+
+namespace mortise::host {
+
+class GraphRun;
+
+struct Destination {
+  // If it has data, which may be in a store's memory, it is filled. Otherwise it is set to a new tensor.
+  Tensor* tensor = nullptr;
+  Wish wish;
+  Carried* state = nullptr;     // Instead of the tensor.
+  bool overlaps_input = false;  // It is then written in place by a task that can, or else after the last task.
+
+  // These are the run's own.
+  bool has_spoilt_input = false;  // A task was allowed to change it other than by appending.
+  Tensor pending;                 // A new tensor in a store's memory, or a result that waits to be copied.
+};
+
+// What a plan needs for the output that a kOutput binding names.
+struct OutputRequest {
+  const Binding& binding;
+  const ValueType& type;  // At the run's length, and so is the size.
+  size_t size;
+  const Buffer* input;  // That of Binding::overwrites.
+};
+
+// Null if any new buffer will do. Throws if the output would not fit where it is wanted.
+Buffer BufferAt(Destination& destination, const OutputRequest& request, const GraphRun& run);
+
+// After the last task. If it throws because of a shape, it has changed no tensor that overlaps an input.
+void Deliver(GraphRun& run, std::span<Destination> destinations);
+
+}  // namespace mortise::host
