@@ -40,7 +40,7 @@ class Worker:
 
 
 @contextmanager
-def started(open_engine: Callable[[], Engine]) -> Iterator[Worker]:
+def started(open_engine: Callable[[], object]) -> Iterator[Worker]:
     with _new_process() as process:
         pid = process.submit(_open, open_engine).result()
         try:
@@ -67,7 +67,7 @@ def _new_process() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 
-def _open(open_engine: Callable[[], Engine]) -> int:
+def _open(open_engine: Callable[[], object]) -> int:
     global _engine
     _engine = open_engine()
     return os.getpid()

@@ -58,7 +58,8 @@ FLOAT_MODELS = [
 ]
 QUANTISED_MINILM = Model("minilm-int8", partial(language.minilm, "onnx/model_quantized.onnx"), DYNAMIC_INT8_TOLERANCE)
 DECODERS = [Model(f"distilgpt2-{exporter}", partial(language.distilgpt2, exporter)) for exporter in Exporter]
-SMOLLM2 = [Model(f"smollm2-{precision}", partial(converted.smollm2, precision)) for precision in ("int4", "fp32")]
+INT4_SMOLLM2 = Model("smollm2-int4", partial(converted.smollm2, "int4"))
+SMOLLM2 = [INT4_SMOLLM2, Model("smollm2-fp32", partial(converted.smollm2, "fp32"))]
 
 _OTHER_EXPORTS = [
     Model("resnet18-int8", partial(convnets.quantised_resnet, "resnet18.a1_in1k"), STATIC_INT8_TOLERANCE),
@@ -123,10 +124,9 @@ FIELD_INT8 = [
     QUANTISED_MINILM,
 ]
 
-TIMED = [*FLOAT_MODELS, *FIELD_FLOAT, *FIELD_INT8, *DECODERS]
+TIMED = [*FLOAT_MODELS, *FIELD_FLOAT, *FIELD_INT8, *SMOLLM2, *DECODERS]
 ALL = [
     *TIMED,
-    *SMOLLM2,
     *_OTHER_EXPORTS,
     *_LIGHT,
     *_FROM_BOTH_EXPORTERS,

@@ -11,7 +11,7 @@ from zoo import language
 from zoo.cache import ModelFiles, Tensors
 from zoo.samples import noise
 
-SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
+SMOLLM2_REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CACHED_TOKENS = 256
 
 
@@ -40,7 +40,7 @@ def smollm2(precision: str, path: Path) -> Tensors:
 
     with tempfile.TemporaryDirectory() as downloads:
         builder = [sys.executable, "-m", "onnxruntime_genai.models.builder", "--extra_options", "hf_token=false"]
-        choices = ["-m", SMOLLM2, "-p", precision, "-e", "cpu", "-c", downloads, "-o", str(path.parent)]
+        choices = ["-m", SMOLLM2_REPOSITORY, "-p", precision, "-e", "cpu", "-c", downloads, "-o", str(path.parent)]
         subprocess.run([*builder, *choices], check=True, stdout=sys.stderr)
     model = onnx.load(path, load_external_data=False)
     # The file lets an engine round activations to 8 bits, which would hide a fault as large as that rounding.

@@ -11,6 +11,7 @@ from zoo.exporters import Exporter, as_module, export
 from zoo.samples import TEXT, encoder_tokens
 
 BERT = "google-bert/bert-base-uncased"
+DISTILGPT2 = "distilbert/distilgpt2"
 
 
 def minilm(published_file: str, path: Path) -> Tensors:
@@ -42,10 +43,9 @@ def distilgpt2(exporter: Exporter, path: Path) -> Tensors:
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
-    repository = "distilbert/distilgpt2"
-    network = AutoModelForCausalLM.from_pretrained(repository)
+    network = AutoModelForCausalLM.from_pretrained(DISTILGPT2)
     past, new = 24, 3
-    tokens = np.array(AutoTokenizer.from_pretrained(repository).encode(TEXT)[: 2 * (past + new)]).reshape(2, -1)
+    tokens = np.array(AutoTokenizer.from_pretrained(DISTILGPT2).encode(TEXT)[: 2 * (past + new)]).reshape(2, -1)
 
     def forward(input_ids: Any, attention_mask: Any, position_ids: Any, *keys_and_values: Any) -> Any:
         cache = DynamicCache()

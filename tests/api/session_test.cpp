@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "allocations.hpp"
 #include "models.hpp"
 #include "mortise/mortise.hpp"
 
@@ -13,8 +14,6 @@ using namespace mortise;
 using Catch::Matchers::ContainsSubstring;
 
 namespace {
-
-std::atomic<size_t> allocations;
 
 // Self-attention, with the shape arithmetic that exporters write around it.
 constexpr const char* kAttention = R"(
@@ -41,18 +40,6 @@ std::string ResultAt(const Session& session, int length) {
 }
 
 }  // namespace
-
-void* operator new(size_t size, const std::nothrow_t& /*tag*/) noexcept {
-  ++allocations;
-  return std::malloc(std::max<size_t>(size, 1));
-}
-void* operator new(size_t size) {
-  void* memory = operator new(size, std::nothrow);
-  if (memory == nullptr) throw std::bad_alloc();
-  return memory;
-}
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, size_t /*size*/) noexcept { std::free(memory); }
 
 TEST_CASE("One session at changing lengths gives what fresh ones give") {
   const SessionOptions options =
@@ -98,9 +85,9 @@ TEST_CASE("A repeated run into the caller's buffers allocates nothing") {
   CHECK(y == std::array{0.0F, 0.5F, 2.0F});
 
   x[0] = 4;
-  const size_t before = allocations;
+  const size_t before = AllocationCount();
   const MortiseStatus* status = MortiseSessionRun(session.get(), nullptr, &input_handle, 1, &output_handle, 1);
-  const size_t during = allocations - before;
+  const size_t during = AllocationCount() - before;
   CHECK(status == nullptr);
   CHECK(during == 0);
   CHECK(y[0] == 4);
