@@ -36,17 +36,19 @@ std::optional<Activation> ClipOf(Node node) {
 // Products of a few such numbers neither overflow nor underflow, so they may be taken in any order.
 bool IsModerate(double number) { return std::abs(number) >= 0x1p-24 && std::abs(number) <= 0x1p24; }
 
-// The scalar constant by which an Add, Sub, Mul or Div changes `x`.
-std::optional<float> ScalarOperand(Node node, Value x) {
-  const bool commutes = node.Is("Add") || node.Is("Mul");
-  if (!commutes && !((node.Is("Sub") || node.Is("Div")) && node.Input(0) == x)) return std::nullopt;
-  const Value other = OtherInput(node, x);
-  if (!node.FindInput(x) || !IsScalarConstant(other) || !std::isfinite(*other.data<float>())) return std::nullopt;
-  return *other.data<float>();
+// Which input of an Add, Sub, Mul or Div is the finite scalar constant by which it changes the other.
+std::optional<size_t> ScalarInput(Node node) {
+  const size_t input = node.Input(0).is_constant() && (node.Is("Add") || node.Is("Mul")) ? 0 : 1;
+  const Value constant = node.Input(input);
+  if (!IsScalarConstant(constant) || !std::isfinite(*constant.data<float>())) return std::nullopt;
+  return input;
 }
 
-// `activation`, and then the arithmetic of `node` with `number`.
-std::optional<Activation> FollowedBy(Activation activation, Node node, float number) {
+float ScalarOf(Node node) { return *node.Input(ScalarInput(node).value()).data<float>(); }
+
+// `activation`, and then the arithmetic of `node` with its scalar.
+std::optional<Activation> FollowedBy(Activation activation, Node node) {
+  const float number = ScalarOf(node);
   if (node.Is("Add") || node.Is("Sub")) {
     // Adding a large number and taking it away again is a way to round, so two shifts are never merged.
     if (activation.shift != 0) return std::nullopt;
@@ -69,6 +71,27 @@ std::optional<Activation> TimesGate(const Activation& gate, float offset) {
   std::optional<Activation> gated = offset == 0 ? GatedBy(gate) : std::nullopt;
   if (gated) gated->scale = gate.scale;
   return gated;
+}
+
+std::optional<Activation> ComposeActivation(const Match& match, const std::string& stage) {
+  const Node function = match[stage + "function"];
+  if (!function) return Activation();
+  std::optional<Activation> whole = ActivationOf(function);
+  if (const Node scale = match[stage + "gate_scale"]; whole && scale) whole = FollowedBy(*whole, scale);
+  if (const Node product = match[stage + "product"]; whole && product) {
+    const Node offset = match[stage + "offset"];
+    const Value x = offset ? offset.Input(1 - ScalarInput(offset).value()) : function.Input(0);
+    if (!product.FindInput(x)) return std::nullopt;
+    whole = TimesGate(*whole, offset ? ScalarOf(offset) : 0);
+  }
+  for (const Node node : match.All(stage + "arithmetic")) {
+    if (whole) whole = FollowedBy(*whole, node);
+  }
+  return whole;
+}
+
+Pattern FromEitherInput(const Pattern& node, const Pattern& source) {
+  return node.From(0, source).Or(node.From(1, source));
 }
 
 }  // namespace
@@ -95,31 +118,32 @@ std::optional<Activation> ActivationOf(Node node) {
   return std::nullopt;
 }
 
-std::optional<Activation> ActivationOf(Value x, std::span<const Node> nodes) {
-  const std::optional<float> offset =
-      nodes.size() > 1 && nodes[0].Is("Add") ? ScalarOperand(nodes[0], x) : std::nullopt;
-  const Value argument = offset ? nodes[0].Output(0) : x;
-  if (offset) nodes = nodes.subspan(1);
-  std::optional<Activation> whole = nodes[0].Input(0) == argument ? ActivationOf(nodes[0]) : std::nullopt;
-  bool is_gated = false;
-  for (size_t i = 1; whole && i < nodes.size(); ++i) {
-    const Value last = nodes[i - 1].Output(0);
-    if (const std::optional<float> number = ScalarOperand(nodes[i], last)) {
-      whole = FollowedBy(*whole, nodes[i], *number);
-    } else if (!is_gated && nodes[i].Is("Mul") && nodes[i].FindInput(last) && OtherInput(nodes[i], last) == x) {
-      whole = TimesGate(*whole, offset.value_or(0));
-      is_gated = true;
-    } else {
-      return std::nullopt;
-    }
-  }
-  return is_gated || !offset ? whole : std::nullopt;
-}
-
 std::optional<Activation> GatedBy(const Activation& gate) {
   if (gate.kind == Kind::kSigmoid) return Activation{Kind::kSilu};
   if (gate.kind == Kind::kHardSigmoid) return Activation{Kind::kHardSwish, gate.alpha, gate.beta};
   return std::nullopt;
+}
+
+Pattern ActivationNodes(const std::string& stage) {
+  const auto with_scalar = [&](std::initializer_list<const char*> types, const char* name) {
+    return Pattern(types).As(stage + name).If([](Node node, const Match&) { return ScalarInput(node).has_value(); });
+  };
+  const Pattern function({"Abs",   "Ceil", "Clip",        "Cos",       "Elu",       "Erf",  "Exp",
+                          "Floor", "Gelu", "HardSigmoid", "HardSwish", "LeakyRelu", "Log",  "Mish",
+                          "Neg",   "Pow",  "Reciprocal",  "Relu",      "Round",     "Selu", "Sigmoid",
+                          "Sign",  "Sin",  "Softplus",    "Softsign",  "Sqrt",      "Tanh", "ThresholdedRelu"});
+  // A gate is matched backwards, from the Mul that joins it with x.
+  const Pattern gate =
+      Pattern({"Clip", "HardSigmoid", "Sigmoid"}).As(stage + "function").Then(Optional(with_scalar({"Add"}, "offset")));
+  const Pattern scaled_gate = FromEitherInput(with_scalar({"Div", "Mul"}, "gate_scale"), gate);
+  return FromEitherInput(Pattern("Mul").As(stage + "product"), gate.Or(scaled_gate))
+      .Or(function.As(stage + "function"))
+      .Then(Repeated(with_scalar({"Add", "Div", "Mul", "Sub"}, "arithmetic")))
+      .If([stage](Node last, const Match& match) { return last.Output(0) && ComposeActivation(match, stage); });
+}
+
+Activation MatchedActivation(const Match& match, const std::string& stage) {
+  return ComposeActivation(match, stage).value();
 }
 
 }  // namespace mortise::aicore

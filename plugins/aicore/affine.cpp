@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "layout.hpp"
+#include "mortise/broadcast.hpp"
 
 namespace mortise::aicore {
 namespace {
@@ -28,20 +28,22 @@ Line LineOf(Node node, size_t channel, bool is_centred) {
   return {1, node.Is("Add") ? number : -number};
 }
 
-}  // namespace
-
-bool IsAffineAfter(Node head, Node node, Value x) {
-  const int rank = head.Input(head.Is("Conv") ? 1 : 0).rank();
-  const int64_t channels = head.Input(1).dim(0);
-  if (node.Is("BatchNormalization")) return node.Input(1).dim(0) == channels;
-  const bool commutes = node.Is("Add") || node.Is("Mul");
-  if (rank < 2 || !(commutes || ((node.Is("Sub") || node.Is("Div")) && node.Input(0) == x))) return false;
-  Shape per_channel(rank, 1);
-  per_channel[1] = channels;
-  const Value constant = ConstantOf(node);
-  return constant != x && constant.is_constant() && BroadcastsTo(constant.dims(), per_channel);
+int64_t OutputChannelsOf(Node head) {
+  return head.Is("ConvTranspose") ? head.Input(1).dim(1) * head.IntAttr("group") : head.Input(1).dim(0);
 }
 
+// Only shapes decide, since a loaded task no longer has the constants' data.
+bool ScalesAndShiftsChannels(Node head, Node node) {
+  if (node.Is("BatchNormalization")) return node.Input(1).dim(0) == OutputChannelsOf(head);
+  const int rank = head.Input(head.Is("BatchNormalization") ? 0 : 1).rank();
+  if (rank < 2) return false;
+  Shape per_channel(rank, 1);
+  per_channel[1] = OutputChannelsOf(head);
+  const Value constant = ConstantOf(node);
+  return constant.is_constant() && BroadcastsTo(constant.dims(), per_channel);
+}
+
+// It is NaN if any factor is.
 double LargestFactor(Node node, size_t channels) {
   double largest = 0;
   for (size_t channel = 0; channel < channels; ++channel) {
@@ -50,6 +52,25 @@ double LargestFactor(Node node, size_t channels) {
     largest = std::max(largest, factor);
   }
   return largest;
+}
+
+// The factors are multiplied into the weights, which must stay finite. The nodes before the last have passed already.
+bool MayFoldInto(Node head, const std::vector<Node>& nodes) {
+  constexpr double kLargestScale = 0x1p60;
+  double scale = 1;
+  for (const Node node : nodes) scale *= LargestFactor(node, OutputChannelsOf(head));
+  return scale <= kLargestScale && !(nodes.back().Is("BatchNormalization") && NeedsCentring(nodes.back()));
+}
+
+}  // namespace
+
+Pattern AffineNodes(const std::string& stage) {
+  const std::string head = stage + "head";
+  const std::string affine = stage + "affine";
+  return Repeated(Pattern({"Add", "BatchNormalization", "Div", "Mul", "Sub"})
+                      .As(affine)
+                      .If([=](Node node, const Match& match) { return ScalesAndShiftsChannels(match[head], node); })
+                      .OnlyWhen([=](Node, const Match& match) { return MayFoldInto(match[head], match.All(affine)); }));
 }
 
 bool NeedsCentring(Node batch_norm) {

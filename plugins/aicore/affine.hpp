@@ -4,16 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "mortise/node.hpp"
+#include "mortise/pattern.hpp"
 
 namespace mortise::aicore {
 
-// Whether `node` only scales and shifts each channel of `x`. `x` is the result of `head`, a Conv or a
-// BatchNormalization, or of affine nodes after it. Only shapes decide, since a loaded task no longer has the constants'
-// data.
-bool IsAffineAfter(Node head, Node node, Value x);
-// The largest magnitude by which an affine node multiplies a channel. It is NaN if any factor is NaN.
-double LargestFactor(Node node, size_t channels);
+// Any number of such nodes after the part `stage + "head"`, which is a Conv, a ConvTranspose or a BatchNormalization.
+// They are named `stage + "affine"`.
+Pattern AffineNodes(const std::string& stage = "");
 
 // Whether a BatchNormalization has a mean so many deviations from 0 that x * scale + shift would lose its digits.
 bool NeedsCentring(Node batch_norm);

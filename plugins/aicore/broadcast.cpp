@@ -12,8 +12,8 @@ Shape AlignedDims(Dims dims, size_t rank) {
 
 bool MayJoinNhwc(Dims dims, size_t rank) { return dims.size() == rank || IsSameInBothFormats(AlignedDims(dims, rank)); }
 
-Broadcast::Broadcast(Arithmetic arithmetic, const Activation& activation, Dims dims, int32_t format, const Strides& a,
-                     const Strides& b, size_t threads)
+BinaryLoop::BinaryLoop(Arithmetic arithmetic, const Activation& activation, Dims dims, int32_t format, const Strides& a,
+                       const Strides& b, size_t threads)
     : arithmetic_(arithmetic),
       activation_(activation),
       matrices_(dims, format, {a, b}),
@@ -21,7 +21,7 @@ Broadcast::Broadcast(Arithmetic arithmetic, const Activation& activation, Dims d
       column_(matrices_.TakeInnermost()),
       team_(threads, ElementCount(dims) * kElementWork) {}
 
-void Broadcast::Run(ThreadPool pool, const float* a, const float* b, float* y, const float* c) const {
+void BinaryLoop::Run(ThreadPool pool, const float* a, const float* b, float* y, const float* c) const {
   constexpr size_t kChunk = 2048;  // Stays in the first-level cache for the activation.
   const size_t width = row_.extent;
   team_.ForRanges(pool, matrices_.size() * column_.extent * width, [&](size_t begin, size_t end, size_t /*member*/) {

@@ -14,11 +14,11 @@ Shape AlignedDims(Dims dims, size_t rank);
 // two orders agree on it, as for [C, 1, 1].
 bool MayJoinNhwc(Dims dims, size_t rank);
 
-class Broadcast {
+class BinaryLoop {
  public:
   // `y` has `dims` and `format`. Along its innermost axis, the stride of `a` and of `b` must be 0 or 1.
-  Broadcast(Arithmetic arithmetic, const Activation& activation, Dims dims, int32_t format, const Strides& a,
-            const Strides& b, size_t threads);
+  BinaryLoop(Arithmetic arithmetic, const Activation& activation, Dims dims, int32_t format, const Strides& a,
+             const Strides& b, size_t threads);
 
   // `c`, which kMulAdd adds, is laid out like `b`.
   void Run(ThreadPool pool, const float* a, const float* b, float* y, const float* c = nullptr) const;

@@ -3,6 +3,23 @@
 #include <algorithm>
 
 namespace mortise::aicore {
+namespace {
+
+bool MayHaveLikeShapes(Node add, const Match& /*match*/) {
+  const Value a = add.Input(0);
+  const Value b = add.Input(1);
+  const auto may_match = [](int64_t one, int64_t other) { return one == other || one < 0 || other < 0; };
+  return a.rank() < 0 || b.rank() < 0 || std::ranges::equal(a.dims(), b.dims(), may_match);
+}
+
+// The original weights are released once they are packed, so they cannot also serve as the residual.
+bool AddsNoWeights(Node add, const Match& match) {
+  const Value residual = match.OtherInput(add);
+  const auto packs = [&](Node node) { return node != add && node.Input(node.Is("Transpose") ? 0 : 1) == residual; };
+  return !residual.is_constant() || std::ranges::none_of(match.nodes(), packs);
+}
+
+}  // namespace
 
 bool IsBiasOf(Node gemm, Value value) {
   const bool is_gemm = gemm.Is("Gemm");
@@ -12,51 +29,31 @@ bool IsBiasOf(Node gemm, Value value) {
   return value.dim(-1) == columns && std::cmp_equal(value.size(), columns);
 }
 
-Chain::Chain(Node whole, std::vector<Node> members) : node(whole), head(whole), weights(whole.Input(1)) {
-  if (members.empty()) members.push_back(whole);
-  if (members[0].Is("Transpose")) {
-    transpose = members[0];
-    members.erase(members.begin());
-  }
-  head = members[0];
-  weights = transpose ? transpose.Input(0) : head.Input(1);
-  for (size_t end = 1; end < members.size(); ++end) {
-    if (const auto composed = ActivationOf(members[end - 1].Output(0), std::span(members).subspan(end))) {
-      activation = *composed;
-      members.resize(end);
-    }
-  }
-  Node gemm = head.Is("MatMul") ? head : Node();  // The member that a bias would follow.
-  if (head.Is("BatchNormalization")) affine.push_back(head);
-  size_t i = 1;
-  const bool has_channels = head.Is("Conv") || head.Is("BatchNormalization");
-  while (has_channels && i < members.size() && IsAffineAfter(head, members[i], members[i - 1].Output(0))) {
-    affine.push_back(members[i++]);
-  }
-  for (; i < members.size(); ++i) {
-    const Node member = members[i];
-    if (member.Is("Cast")) {
-      gemm = members[++i];
-      scale = node.FindInput(OtherInput(gemm, member.Output(0))).value();
-    } else if (member.Is("Add")) {
-      const Value addend = OtherInput(member, members[i - 1].Output(0));
-      const bool is_bias = members[i - 1] == gemm && addend.is_constant() && IsBiasOf(head, addend);
-      (is_bias ? bias : residual) = node.FindInput(addend).value();
-    } else {
-      Fail("its ", member.op_type(), " is no part of a chain");
-    }
-  }
+Pattern BiasAdd() {
+  return Pattern("Add").As("bias").If([](Node add, const Match& match) {
+    const Value bias = match.OtherInput(add);
+    return bias.is_constant() && IsBiasOf(match["head"], bias);
+  });
 }
 
-std::vector<Chain> ChainsOfConvolutions(Node whole) {
-  const std::vector<Node> members = whole.Members();
-  if (members.empty()) return {Chain(whole)};
-  std::vector<Chain> chains;
-  for (auto begin = members.begin(), end = begin; begin != members.end(); begin = end) {
-    end = std::find_if(begin + 1, members.end(), [](Node member) { return member.Is("Conv"); });
-    chains.emplace_back(whole, std::vector(begin, end));
-  }
-  return chains;
+Pattern ResidualAdd() { return Pattern("Add").As("residual").OnlyWhen(MayHaveLikeShapes).OnlyWhen(AddsNoWeights); }
+
+Chain::Chain(Node whole, const Match& match, const std::string& stage)
+    : node(whole),
+      head(match[stage + "head"]),
+      pad(match[stage + "pad"]),
+      transpose(match[stage + "transpose"]),
+      weights(transpose ? transpose.Input(0) : head.Input(1)),
+      affine(match.All(stage + "affine")),
+      scale(match.PositionOf(match.OtherInput(match[stage + "scale"]))),
+      bias(match.PositionOf(match.OtherInput(match[stage + "bias"]))),
+      residual(match.PositionOf(match.OtherInput(match[stage + "residual"]))),
+      activation(MatchedActivation(match, stage)) {}
+
+size_t Chain::Operand(size_t input) const {
+  if (input == 0 && pad) return OperandPosition(node, pad, 0);
+  if (input == 1 && transpose) return OperandPosition(node, transpose, 0);
+  return OperandPosition(node, head, input);
 }
 
 void Destination::Finish(size_t begin, size_t end) const {

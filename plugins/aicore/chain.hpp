@@ -1,9 +1,9 @@
-// A chain is a main node, called the head, and the nodes that are fused with it. Those in brackets are optional:
-// [Transpose of its weights] head [scaling and shifting of channels, or Cast and Mul] [Add of a bias] [Add of a
-// residual] [activation].
+// A chain is a main node, called the head, and the nodes that are fused with it. The file of each fusion puts its
+// pattern together from the parts here, in activation.hpp and in affine.hpp.
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "activation.hpp"
@@ -16,29 +16,32 @@ namespace mortise::aicore {
 // Whether adding `value` to the result of this MatMul or Gemm adds one number to each column, at every shape.
 bool IsBiasOf(Node gemm, Value value);
 
-// The parts of a group that fusion claimed. A node that is no group is a chain with only a head.
-struct Chain {
-  explicit Chain(Node whole) : Chain(whole, whole.Members()) {}
-  Chain(Node whole, std::vector<Node> members);
+// An Add of a constant for which IsBiasOf holds.
+Pattern BiasAdd();
+// An Add of a value from outside the chain that is not known to broadcast.
+Pattern ResidualAdd();
 
-  // The position among the node's operands of an input of the head.
-  size_t Operand(size_t input) const {
-    return input == 1 && transpose ? OperandPosition(node, transpose, 0) : OperandPosition(node, head, input);
-  }
+// The parts of a group, each from the capture of its name. A node that is no group is a chain with only a head.
+struct Chain {
+  Chain(Node whole, const Pattern& pattern) : Chain(whole, pattern.Read(whole), "") {}
+  // A group of several chains starts the names in each with another `stage`.
+  Chain(Node whole, const Match& match, const std::string& stage);
+
+  // The position among the node's operands of an input of the head, or of the node that the head reads it through.
+  size_t Operand(size_t input) const;
 
   Node node;
   Node head;
-  Node transpose;
+  Node pad;                  // Of the head's first input.
+  Node transpose;            // Of its second.
   Value weights;             // The head's second input, before any Transpose.
-  std::vector<Node> affine;  // See affine.hpp. It includes a head that is a BatchNormalization.
-  size_t scale = kNoInput;
-  size_t bias = kNoInput;
-  size_t residual = kNoInput;
+  std::vector<Node> affine;  // It includes a head that is a BatchNormalization.
+  // These three are the positions among the node's operands of what those parts multiply by or add.
+  size_t scale;
+  size_t bias;
+  size_t residual;
   Activation activation;
 };
-
-// One chain for each convolution in a group. A plain Conv node gives one chain.
-std::vector<Chain> ChainsOfConvolutions(Node whole);
 
 // Where a head puts its results, and what it does to them on the way.
 struct Destination {
@@ -79,7 +82,7 @@ class Epilogue {
   int32_t format_;
   size_t head_size_;
   bool head_reads_residual_;
-  std::optional<Broadcast> second_pass_;
+  std::optional<BinaryLoop> second_pass_;
 };
 
 }  // namespace mortise::aicore

@@ -26,11 +26,6 @@ Strides StridesOf(Dims dims, int32_t format) {
 
 bool IsSameInBothFormats(Dims dims) { return dims.size() <= 2 || dims[1] == 1 || ElementCount(dims.subspan(2)) == 1; }
 
-bool BroadcastsTo(Dims dims, Dims target) {
-  return dims.size() <= target.size() && std::equal(dims.begin(), dims.end(), target.end() - dims.size(),
-                                                    [](int64_t dim, int64_t to) { return dim == to || dim == 1; });
-}
-
 Walk::Walk(Dims dims, int32_t format, std::initializer_list<Strides> operands) {
   for (const size_t position : StorageOrder(dims.size(), format)) {
     if (dims[position] == 1) continue;

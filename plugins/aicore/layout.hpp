@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <vector>
 
+#include "mortise/broadcast.hpp"
 #include "mortise/value.hpp"
 
 namespace mortise::aicore {
@@ -26,8 +27,6 @@ std::vector<size_t> StorageOrder(size_t rank, int32_t format);
 Strides StridesOf(Dims dims, int32_t format = kNd);
 // Whether ND and NHWC are the same bytes.
 bool IsSameInBothFormats(Dims dims);
-// Whether `dims` broadcasts to `target` without enlarging it.
-bool BroadcastsTo(Dims dims, Dims target);
 
 // A loop nest over the elements of `dims` in the order of `format`. Axes that all operands cross as one are merged.
 class Walk {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "mortise/kernel.hpp"
+#include "mortise/pattern.hpp"
 #include "simd/encoding.hpp"
 
 namespace mortise::aicore {
@@ -48,7 +49,7 @@ inline float* OutputData(const KernelContext& context, size_t index = 0) {
 }
 
 // The position of an input that is absent, or is made inside the group.
-inline constexpr size_t kNoInput = SIZE_MAX;
+inline constexpr size_t kNoInput = Match::kNoInput;
 
 // The position among the operands of `node` of an input of `member`, which is the node itself or part of its group.
 inline size_t OperandPosition(Node node, Node member, size_t input) {

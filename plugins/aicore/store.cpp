@@ -1,6 +1,7 @@
 // aicore: the fast store.
 #include <cstdlib>
 #include <ranges>
+#include <span>
 
 #include "mortise/plugin.hpp"
 #include "simd/amx/unit.hpp"
@@ -36,6 +37,19 @@ Status ApplyAmxSwitch() {
   return Ok();
 }
 
+void ClaimLargest(OfferedGraph& graph, Node first, std::span<const Table::Claimant> claimants,
+                  const Accepts& accepts) {
+  const char* type = nullptr;
+  std::vector<Node> largest{first};
+  for (const Table::Claimant& claimant : claimants) {
+    std::vector<Node> members = claimant.matcher(graph, first, accepts);
+    if (members.size() <= largest.size()) continue;
+    type = claimant.type;
+    largest = std::move(members);
+  }
+  if (type != nullptr) graph.Claim(type, largest);
+}
+
 class AiCoreStore final : public KernelStore, public Fusion {
  public:
   AiCoreStore()
@@ -68,7 +82,7 @@ class AiCoreStore final : public KernelStore, public Fusion {
   Status ClaimGroups(StoreSession& session, OfferedGraph& graph) override {
     // A node is asked about once for each of its inputs' makers, and the check looks at all its inputs.
     std::vector<std::optional<bool>> answers(graph.nodes().size());
-    const std::function<bool(Node)> accepts = [&](Node node) {
+    const Accepts accepts = [&](Node node) {
       std::optional<bool>& answer = answers[graph.PositionOf(node)];
       if (!answer) answer = MayFuse(session, node);
       return *answer;
@@ -77,10 +91,7 @@ class AiCoreStore final : public KernelStore, public Fusion {
     for (const auto turn : Table::Get().claimants() | std::views::chunk_by(share_a_turn)) {
       // In the graph's order, so that a head takes the nodes after it before they can start groups of their own.
       for (const Node first : graph.nodes()) {
-        for (auto claimant = turn.begin(); claimant != turn.end() && graph.IsFree(first); ++claimant) {
-          const std::vector<Node> members = claimant->matcher(graph, first, accepts);
-          if (members.size() > 1) graph.Claim(claimant->type, members);
-        }
+        if (graph.IsFree(first)) ClaimLargest(graph, first, turn, accepts);
       }
     }
     return Ok();

@@ -15,6 +15,8 @@
 
 namespace mortise::aicore {
 
+// Whether a matcher may take a node.
+using Accepts = Pattern::Filter;
 using Check = Status(Node node);
 // Asks for the derived constants that no shape changes.
 using Compile = void(Node node, const Settings& settings, const Writer& writer);
@@ -24,7 +26,7 @@ std::unique_ptr<Operation> Make(Node node, const Settings& settings) {
   return std::make_unique<T>(node, settings);
 }
 
-// Groups claim their nodes in this order.
+// Groups claim their nodes in this order. Of those in one turn that start at the same node, the largest wins.
 enum class Turn {
   kWholeOperator,  // One that an exporter spelled out, such as attention or a norm.
   kChain,          // A heavy node and what it can do to its results on the way.

@@ -114,7 +114,7 @@ class Im2colConv final : public BandedAlgorithm {
     const int64_t last_whole = (width.input - 1 - width.Source(0, width.kernel - 1)) / width.stride;
     for (size_t count = 0; begin < end; begin += count, patches += count * patch_stride_) {
       const int64_t column = begin % width.output;
-      const bool is_whole = width.Taps(column).size() == width.kernel;
+      const bool is_whole = InputTaps(width, column).size() == width.kernel;
       count = is_whole ? std::min<size_t>(std::min(last_whole + 1, width.output) - column, end - begin) : 1;
       GatherNeighbours(x, begin / width.output, column, count, patches);
     }
@@ -125,9 +125,9 @@ class Im2colConv final : public BandedAlgorithm {
     const int64_t y = line % height.output;
     const int64_t z = line / height.output % depth.output;
     const int64_t image = line / height.output / depth.output;
-    const Range planes = depth.Taps(z);
-    const Range rows = height.Taps(y);
-    const Range taps = width.Taps(column);
+    const Range planes = InputTaps(depth, z);
+    const Range rows = InputTaps(height, y);
+    const Range taps = InputTaps(width, column);
     if (!std::cmp_equal(planes.size() * rows.size() * taps.size(), filters_.taps)) {
       std::fill_n(patches, count * patch_stride_, 0.0F);
     }

@@ -43,7 +43,7 @@ ConvMethod MethodOf(Node node, Node conv) {
 
 bool MustAvoidWinograd(Node node) {
   if (HasRecordedMethod(node)) return false;
-  const Node conv = Chain(node).head;
+  const Node conv = ConvChainOf(node).head;
   return MethodOf(node, conv) == ConvMethod::kWinograd && !WeightsAllowWinograd(conv);
 }
 

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <span>
 
+#include "conv/padding.hpp"
 #include "ops/window.hpp"
 
 namespace mortise::aicore {
@@ -36,12 +37,14 @@ FilterShape FiltersOf(Node conv) {
           ElementCount(dims.subspan(2))};
 }
 
-ConvShape ShapeOf(Node conv) {
-  const ConvShape shape{FiltersOf(conv), WindowOf(conv, conv.Input(1).dims().subspan(2))};
-  if (const Value x = conv.Input(0); !std::cmp_equal(x.dim(1), shape.filters.inputs())) {
-    Fail("the input has shape ", x.dims(), "; the weights are for ", shape.filters.inputs(), " channels");
+ConvShape ShapeOf(const Chain& chain) {
+  const FilterShape filters = FiltersOf(chain.head);
+  std::vector<WindowAxis> axes = SlidingWindow(chain.head).axes();
+  if (chain.pad) FoldIntoWindow(chain.pad, axes);
+  if (const Value x = chain.head.Input(0); !std::cmp_equal(x.dim(1), filters.inputs())) {
+    Fail("the input has shape ", x.dims(), "; the weights are for ", filters.inputs(), " channels");
   }
-  return shape;
+  return {filters, WindowOf(chain.head, axes)};
 }
 
 bool MaySuitWinograd(Node conv) {

@@ -8,8 +8,8 @@
 namespace mortise::aicore {
 
 FilterShape FiltersOf(Node conv);
-// The node's shapes must be known.
-ConvShape ShapeOf(Node conv);
+// With the chain's Pad as part of the window. The shapes must be known.
+ConvShape ShapeOf(const Chain& chain);
 
 // Whether the attributes and the weights' shape allow Winograd's algorithm. If so, the size of the image decides.
 bool MaySuitWinograd(Node conv);

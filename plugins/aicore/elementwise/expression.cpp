@@ -83,7 +83,7 @@ size_t Expression::Apply(Arithmetic arithmetic, std::vector<size_t> operands, Di
 size_t Expression::Add(Term term) {
   for (const size_t operand : term.operands) {
     const Dims dims = terms_[operand].dims;
-    if (!aicore::BroadcastsTo(dims, term.dims)) Fail("shape ", dims, " does not broadcast to ", Dims(term.dims));
+    if (!BroadcastsTo(dims, term.dims)) Fail("shape ", dims, " does not broadcast to ", Dims(term.dims));
   }
   terms_.push_back(std::move(term));
   return terms_.size() - 1;

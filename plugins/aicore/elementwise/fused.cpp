@@ -5,7 +5,6 @@
 
 #include "elementwise/program.hpp"
 #include "lengths/elementwise.hpp"
-#include "table.hpp"
 
 namespace mortise::aicore {
 namespace {

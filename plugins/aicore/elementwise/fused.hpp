@@ -3,8 +3,7 @@
 
 #include <vector>
 
-#include "fusion.hpp"
-#include "operation.hpp"
+#include "table.hpp"
 
 namespace mortise::aicore {
 

@@ -41,7 +41,7 @@ Window Int8WindowOf(Node head, const Int8FilterShape& shape) {
   }
   const auto rows = static_cast<int64_t>(head.Output(0).size() / shape.total_filters());
   if (!shape.is_conv) return {.width = {.input = rows, .output = rows}};
-  const Window window = WindowOf(head, weights.dims().subspan(2));
+  const Window window = WindowOf(head);
   RefuseVastPadding(window);
   return window;
 }

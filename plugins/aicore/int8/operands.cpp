@@ -49,6 +49,12 @@ Pattern OptionalByteClip(const char* name) {
   }));
 }
 
+Pattern CastOfSums() {
+  return Pattern("Cast").If([](Node cast, const Match& /*match*/) {
+    return cast.Input(0).type() == DataType::kInt32 && cast.Output(0).type() == DataType::kFloat32;
+  });
+}
+
 Op::Matcher WithIntegerTails(Pattern pattern) {
   return [pattern = std::move(pattern)](const OfferedGraph& graph, Node first, const Pattern::Filter& accepts) {
     return pattern(graph, first, [&](Node node) {

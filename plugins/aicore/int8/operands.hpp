@@ -25,6 +25,8 @@ ByteArithmetic ByteArithmeticOf(Node node, Node clip = {});
 inline bool ConvertsByConstants(Node node, const Match& /*match*/) { return CheckQuantization(node, 1).ok(); }
 // The host leaves a Clip of bytes where a Relu clamps more than quantising does, as it does if the zero point is 0.
 Pattern OptionalByteClip(const char* name);
+// A Cast from int32 to float32.
+Pattern CastOfSums();
 // A matcher that may also take Clip and Cast nodes which aicore refuses alone. The pattern must check those itself.
 Op::Matcher WithIntegerTails(Pattern pattern);
 

@@ -12,7 +12,7 @@ bool IsGlobalBytePool(Node node) { return node.Is("QLinearGlobalAveragePool", kO
 
 // A global pool sees all the pixels of an image as one line.
 Window BytePoolWindowOf(Node node) {
-  if (!IsGlobalBytePool(node)) return WindowOf(node, node.IntsAttr("kernel_shape"));
+  if (!IsGlobalBytePool(node)) return WindowOf(node);
   const Value x = node.Input(0);
   if (x.rank() < 3 || x.size() == 0) ThrowIfFailed(Refuse("the input has shape ", x.dims(), "; wanted some pixels"));
   const auto pixels = static_cast<int64_t>(ElementCount(x.dims().subspan(2)));

@@ -16,10 +16,6 @@ bool AddsLikeShapes(Node add, const Match& /*match*/) {
   return a.rank() >= 0 && a.rank() == b.rank() && a.dims() == b.dims();
 }
 
-bool CastsSumsToFloat(Node cast, const Match& /*match*/) {
-  return cast.Input(0).type() == DataType::kInt32 && cast.Output(0).type() == DataType::kFloat32;
-}
-
 // Whether the node's other input is one constant, or one for each filter.
 bool HasFilterConstant(Node node, const Match& match) {
   const Value weights = match["head"].Input(1);
@@ -48,7 +44,7 @@ Pattern RescalingPattern() {
   const Pattern quantize = Optional(Pattern({"Clip", "Relu"}).As("clamp").If(IsFixedClamp))
                                .Then(Pattern("QuantizeLinear").As("quantize").If(ConvertsByConstants));
   const Pattern rescale = by_filter("Mul", "scale").Then(Optional(by_filter("Add", "offset"))).Then(Optional(quantize));
-  return Pattern("Cast").If(CastsSumsToFloat).Then(Optional(rescale));
+  return CastOfSums().Then(Optional(rescale));
 }
 
 }  // namespace

@@ -2,11 +2,16 @@
 #include <algorithm>
 
 #include "chain.hpp"
-#include "fusion.hpp"
 #include "ops/ops.hpp"
 
 namespace mortise::aicore {
 namespace {
+
+const Pattern& BatchNormPattern() {
+  static const Pattern pattern =
+      Pattern("BatchNormalization").As("head").As("affine").Then(AffineNodes()).Then(Optional(ActivationNodes()));
+  return pattern;
+}
 
 class BatchNorm final : public Operation {
  public:
@@ -50,8 +55,8 @@ class BatchNorm final : public Operation {
   Value x_;
   size_t channels_;
   size_t input_count_;
-  Broadcast broadcast_;
-  Broadcast centring_;
+  BinaryLoop broadcast_;
+  BinaryLoop centring_;
   const float* scale_then_shift_ = nullptr;
   const float* means_ = nullptr;  // Null unless they are subtracted first.
 };
@@ -73,7 +78,7 @@ Status CheckBatchNorm(Node node) {
 }
 
 void CompileBatchNorm(Node node, const Settings& /*settings*/, const Writer& writer) {
-  const Chain chain(node);
+  const Chain chain(node, BatchNormPattern());
   const size_t channels = chain.head.Input(1).size();
   const bool is_centred = NeedsCentring(chain.head);
   writer.RequestConstant(ChannelAffineKey(chain.affine), 2 * channels * sizeof(float), [&](void* memory) {
@@ -88,7 +93,7 @@ void CompileBatchNorm(Node node, const Settings& /*settings*/, const Writer& wri
 }
 
 std::unique_ptr<Operation> MakeBatchNorm(Node node, const Settings& settings) {
-  return std::make_unique<BatchNorm>(Chain(node), settings);
+  return std::make_unique<BatchNorm>(Chain(node, BatchNormPattern()), settings);
 }
 
 const Registration kBatchNormRows([](Table& table) {
@@ -99,7 +104,7 @@ const Registration kBatchNormRows([](Table& table) {
              .check = CheckBatchNorm,
              .compile = CompileBatchNorm});
   table.AddGroup(
-      {.type = "FusedBatchNorm", .make = MakeBatchNorm, .compile = CompileBatchNorm, .matcher = MatchBatchNormChain});
+      {.type = "FusedBatchNorm", .make = MakeBatchNorm, .compile = CompileBatchNorm, .matcher = BatchNormPattern()});
 });
 
 }  // namespace

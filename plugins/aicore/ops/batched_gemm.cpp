@@ -1,6 +1,9 @@
 // MatMul whose right-hand side is a batch of matrices.
-#include "ops/matrices.hpp"
+#include <algorithm>
+
+#include "mortise/matmul.hpp"
 #include "ops/ops.hpp"
+#include "simd/copy.hpp"
 #include "team.hpp"
 
 namespace mortise::aicore {
@@ -9,13 +12,9 @@ namespace {
 class BatchedGemm final : public Operation {
  public:
   BatchedGemm(Node node, const Settings& settings)
-      : a_(node.Input(0).dims()), b_(node.Input(1).dims()), packed_size_(PackedSize(b_.rows(), b_.columns())) {
-    if (a_.columns() != b_.rows()) Fail("shapes ", Dims(a_.dims), " and ", Dims(b_.dims), " cannot be multiplied");
-    const Value y = node.Output(0);
-    const Dims batch = y.dims().first(std::max(a_.batch().size(), b_.batch().size()));
-    batch_ = Walk(batch, kNd, {a_.batch_strides(), b_.batch_strides()});
-    team_ = Team(settings.threads, y.size() * a_.columns());
-  }
+      : shape_(node),
+        packed_size_(PackedSize(shape_.k, shape_.n)),
+        team_(settings.threads, node.Output(0).size() * shape_.k) {}
 
   void Plan(const RunningParam& param) const override {
     param.SetWorkspace(team_.size() * packed_size_ * sizeof(float));
@@ -25,34 +24,33 @@ class BatchedGemm final : public Operation {
     const float* a = InputData(context, 0);
     const float* b = InputData(context, 1);
     float* y = OutputData(context);
-    const size_t rows = a_.rows();
-    team_.ForRanges(context.pool(), batch_.size() * rows, [&](size_t begin, size_t end, size_t member) {
+    const size_t rows = shape_.m;
+    team_.ForRanges(context.pool(), shape_.batch.size() * rows, [&](size_t begin, size_t end, size_t member) {
       float* packed = context.workspace_data<float>() + member * packed_size_;
       for (size_t count = 0; begin < end; begin += count) {
-        const Walk::Offsets offsets = batch_.At(begin / rows);
+        const MatMulShape::Offsets offsets = shape_.At(begin / rows);
+        const StridedMatrix right{b + offsets.b, shape_.k, shape_.n, shape_.b.row, shape_.b.column};
         count = std::min(rows - begin % rows, end - begin);
         if (rows == 1) {
-          RunGemv(a + offsets[0], b_.At(b + offsets[1]), y + begin * b_.columns());
+          RunGemv(a + offsets.a, right, y + offsets.y);
           continue;
         }
-        Pack(b_.At(b + offsets[1]), packed);
+        Pack(right, packed);
         RunGemm({.rows = count,
-                 .columns = b_.columns(),
-                 .depth = b_.rows(),
-                 .a = a + offsets[0] + begin % rows * a_.row_stride(),
-                 .a_stride = a_.row_stride(),
+                 .columns = shape_.n,
+                 .depth = shape_.k,
+                 .a = a + offsets.a + begin % rows * shape_.a.row,
+                 .a_stride = shape_.a.row,
                  .packed_b = packed,
-                 .c = y + begin * b_.columns(),
-                 .c_stride = b_.columns()});
+                 .c = y + begin * shape_.n,
+                 .c_stride = shape_.n});
       }
     });
   }
 
  private:
-  Matrices a_;
-  Matrices b_;
+  MatMulShape shape_;
   size_t packed_size_;
-  Walk batch_;
   Team team_;
 };
 

@@ -2,13 +2,18 @@
 #include <algorithm>
 
 #include "conv/method.hpp"
+#include "conv/padding.hpp"
 #include "conv/weights.hpp"
-#include "fusion.hpp"
 #include "ops/ops.hpp"
 #include "ops/window.hpp"
 
 namespace mortise::aicore {
 namespace {
+
+const Pattern& ConvPattern() {
+  static const Pattern pattern = ConvNodes().Then(ConvEnding());
+  return pattern;
+}
 
 // Weights that are packed at each launch stay float32.
 Settings SettingsForConv(Node conv, Settings settings) {
@@ -18,13 +23,13 @@ Settings SettingsForConv(Node conv, Settings settings) {
 
 class Conv final : public Operation {
  public:
-  Conv(Node node, const Settings& settings)
-      : chain_(node),
+  Conv(Chain chain, const Settings& settings)
+      : chain_(std::move(chain)),
         weights_(chain_.Operand(1)),
         fixed_weights_(HasFixedWeights(chain_.head)),
         filters_(FiltersOf(chain_.head)),
-        method_(MethodOf(node, chain_.head)),
-        algorithm_(ChooseAlgorithm(method_, ShapeOf(chain_.head), SettingsForConv(chain_.head, settings))),
+        method_(MethodOf(chain_.node, chain_.head)),
+        algorithm_(ChooseAlgorithm(method_, ShapeOf(chain_), SettingsForConv(chain_.head, settings))),
         layout_(algorithm_->layout()),
         packing_size_(fixed_weights_ ? 0 : RoundUp(layout_.size + filters_.outputs, kCacheLineFloats)),
         scratch_size_(packing_size_ + algorithm_->scratch_size()),
@@ -88,18 +93,6 @@ class Conv final : public Operation {
   const float* gains_ = nullptr;
 };
 
-const Registration kConvRows([](Table& table) {
-  table.Add({.type = "Conv",
-             .since = 1,
-             .make = MakeConv,
-             .attributes = {"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"},
-             .check = CheckConv,
-             .compile = CompileConv});
-  table.AddGroup({.type = "FusedConv", .make = MakeConv, .compile = CompileConv, .matcher = MatchConvChain});
-});
-
-}  // namespace
-
 Status CheckConv(Node node) {
   const Value weights = node.Input(1);
   if (weights.rank() < 0) return Refuse("the rank of the weights is unknown");
@@ -119,9 +112,42 @@ Status CheckConv(Node node) {
 }
 
 void CompileConv(Node node, const Settings& settings, const Writer& writer) {
+  CompileConvolutions({ConvChainOf(node)}, settings, writer);
+}
+
+const Registration kConvRows([](Table& table) {
+  table.Add({.type = "Conv",
+             .since = 1,
+             .make = MakeConv,
+             .attributes = {"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"},
+             .check = CheckConv,
+             .compile = CompileConv});
+  table.AddGroup({.type = "FusedConv", .make = MakeConv, .compile = CompileConv, .matcher = ConvPattern()});
+});
+
+}  // namespace
+
+Pattern ConvNodes(const std::string& stage) {
+  const Pattern conv = Pattern("Conv").As(stage + "head").OnlyWhen([stage](Node node, const Match& match) {
+    const Node pad = match[stage + "pad"];
+    return HasFixedWeights(node) && (!pad || FoldsIntoWindow(pad, node));
+  });
+  return Optional(Pattern("Pad").As(stage + "pad")).Then(conv).Then(AffineNodes(stage));
+}
+
+Pattern ConvEnding() {
+  // NHWC orders the axes of another rank differently.
+  const auto has_full_rank = [](Node add, const Match& match) {
+    return match.OtherInput(add).rank() == match["head"].Input(1).rank();
+  };
+  return Optional(ResidualAdd().OnlyWhen(has_full_rank)).Then(Optional(ActivationNodes()));
+}
+
+Chain ConvChainOf(Node node) { return {node, ConvPattern()}; }
+
+void CompileConvolutions(const std::vector<Chain>& chains, const Settings& settings, const Writer& writer) {
   // The convolutions of a group may share their weights.
   std::vector<size_t> packed;
-  const std::vector<Chain> chains = ChainsOfConvolutions(node);
   for (const Chain& chain : chains) {
     if (!HasFixedWeights(chain.head)) continue;
     RequestBias(chain, writer);
@@ -139,8 +165,9 @@ void CompileConv(Node node, const Settings& settings, const Writer& writer) {
 }
 
 std::unique_ptr<Operation> MakeConv(Node node, const Settings& settings) {
-  ThrowIfFailed(CheckConv(Chain(node).head));  // Now that every shape is known.
-  return std::make_unique<Conv>(node, settings);
+  Chain chain = ConvChainOf(node);
+  ThrowIfFailed(CheckConv(chain.head));  // Now that every shape is known.
+  return std::make_unique<Conv>(std::move(chain), settings);
 }
 
 }  // namespace mortise::aicore

@@ -1,12 +1,8 @@
 // ConvTranspose, alone or with the affine nodes and the activation after it.
-#include <algorithm>
-#include <array>
 #include <vector>
 
 #include "conv/transposed.hpp"
 #include "layout.hpp"
-#include "mortise/pattern.hpp"
-#include "mortise/window.hpp"
 #include "ops/window.hpp"
 #include "table.hpp"
 
@@ -21,53 +17,22 @@ FilterShape TransposedFiltersOf(Node conv) {
 
 ConvShape TransposedShapeOf(Node conv) {
   const FilterShape filters = TransposedFiltersOf(conv);
-  const SlidingWindow window(conv);
   const Value x = conv.Input(0);
   if (!std::cmp_equal(x.dim(1), filters.inputs())) {
     Fail("the input has shape ", x.dims(), "; the weights are for ", filters.inputs(), " channels");
   }
-  std::array<WindowAxis, 3> axes;
-  std::ranges::transform(window.axes(), axes.end() - std::ssize(window.axes()), [](const mortise::WindowAxis& axis) {
-    return WindowAxis{axis.input, axis.output, axis.kernel, axis.stride, axis.dilation, axis.pad_begin, axis.pad_end};
-  });
-  return {filters, {x.dim(0), axes[0], axes[1], axes[2]}};
+  return {filters, WindowOf(conv)};
 }
 
-bool ScalesAndShiftsTransposed(Node node, const Match& match) {
-  const Node conv = match.nodes().front();
-  Shape per_channel(conv.Input(1).rank(), 1);
-  per_channel[1] = static_cast<int64_t>(TransposedFiltersOf(conv).outputs);
-  if (node.Is("BatchNormalization")) return node.Input(1).dim(0) == per_channel[1];
-  const Value other = match.OtherInput(node);
-  return other && other.is_constant() && BroadcastsTo(other.dims(), per_channel);
-}
-
-// The factors are multiplied into the weights, which must stay finite.
-bool FoldsIntoTransposed(Node node, const Match& match) {
-  const size_t channels = TransposedFiltersOf(match.nodes().front()).outputs;
-  double scale = 1;
-  for (size_t i = 1; i < match.nodes().size(); ++i) scale *= LargestFactor(match.nodes()[i], channels);
-  return scale <= 0x1p60 && !(node.Is("BatchNormalization") && NeedsCentring(node));
-}
-
-const mortise::Pattern& TransposedChain() {
-  static const mortise::Pattern pattern =
-      mortise::Pattern("ConvTranspose")
-          .As("conv")
-          .Then(Repeated(mortise::Pattern({"Add", "BatchNormalization", "Div", "Mul", "Sub"})
-                             .If(ScalesAndShiftsTransposed)
-                             .OnlyWhen(FoldsIntoTransposed)
-                             .As("affine")))
-          .Then(Optional(
-              mortise::Pattern({"Clip", "Gelu", "HardSigmoid", "HardSwish", "LeakyRelu", "Relu", "Sigmoid", "Tanh"})
-                  .If([](Node node, const Match& /*match*/) { return ActivationOf(node).has_value(); })
-                  .As("activation")));
+const Pattern& ConvTransposePattern() {
+  static const Pattern pattern =
+      Pattern("ConvTranspose").As("head").Then(AffineNodes()).Then(Optional(ActivationNodes()));
   return pattern;
 }
 
 class ConvTranspose final : public Operation {
  public:
-  ConvTranspose(Node node, const Settings& settings) : ConvTranspose(node, TransposedChain().Read(node), settings) {}
+  ConvTranspose(Node node, const Settings& settings) : ConvTranspose(Chain(node, ConvTransposePattern()), settings) {}
 
   void Plan(const RunningParam& param) const override {
     for (size_t i = 0; i < inputs_; ++i) param.input(i).unread = i != x_;
@@ -89,11 +54,11 @@ class ConvTranspose final : public Operation {
   }
 
  private:
-  ConvTranspose(Node node, const Match& match, const Settings& settings)
-      : algorithm_(TransposedShapeOf(match["conv"]), settings.threads),
-        inputs_(node.input_count()),
-        x_(match.PositionOf("conv", 0)),
-        activation_(match["activation"] ? ActivationOf(match["activation"]).value() : Activation()) {}
+  ConvTranspose(const Chain& chain, const Settings& settings)
+      : algorithm_(TransposedShapeOf(chain.head), settings.threads),
+        inputs_(chain.node.input_count()),
+        x_(chain.Operand(0)),
+        activation_(chain.activation) {}
 
   TransposedConv algorithm_;
   size_t inputs_;
@@ -111,7 +76,6 @@ Status CheckConvTranspose(Node node) {
   }
   if (weights.size() == 0 || weights == node.Input(0)) return Refuse("the weights are empty, or are the input too");
   if (Status status = CheckWindow(node, weights.rank() - 2); !status.ok()) return status;
-  if (Status status = SlidingWindow::CheckAttributes(node, weights.rank() - 2); !status.ok()) return status;
   if (const int64_t groups = node.IntAttr("group"); groups < 1 || weights.dim(0) % groups != 0) {
     return Refuse("group is ", groups, "; wanted a divisor of the ", weights.dim(0), " input channels");
   }
@@ -122,12 +86,12 @@ Status CheckConvTranspose(Node node) {
 }
 
 void CompileConvTranspose(Node node, const Settings& /*settings*/, const Writer& writer) {
-  const Match match = TransposedChain().Read(node);
-  const Value weights = match["conv"].Input(1);
-  const Value bias = match["conv"].Input(2);
-  const FilterShape filters = TransposedFiltersOf(match["conv"]);
-  const ChannelAffine affine(match.All("affine"), filters.outputs);
-  const std::string affine_key = ChannelAffineKey(match.All("affine"));
+  const Chain chain(node, ConvTransposePattern());
+  const Value weights = chain.head.Input(1);
+  const Value bias = chain.head.Input(2);
+  const FilterShape filters = TransposedFiltersOf(chain.head);
+  const ChannelAffine affine(chain.affine, filters.outputs);
+  const std::string affine_key = ChannelAffineKey(chain.affine);
 
   writer.RequestConstant(
       StrCat("transposed bias ", filters.outputs, " ", bias ? StrCat(bias.id()) : "none", affine_key),
@@ -149,7 +113,7 @@ void CompileConvTranspose(Node node, const Settings& /*settings*/, const Writer&
     }
     layout.pack(scaled.data(), static_cast<float*>(memory));
   });
-  writer.ReleaseInput(match.PositionOf("conv", 1));
+  writer.ReleaseInput(chain.Operand(1));
 }
 
 const Registration kConvTransposeRows([](Table& table) {
@@ -163,7 +127,7 @@ const Registration kConvTransposeRows([](Table& table) {
   table.AddGroup({.type = "FusedConvTranspose",
                   .make = Make<ConvTranspose>,
                   .compile = CompileConvTranspose,
-                  .matcher = TransposedChain()});
+                  .matcher = ConvTransposePattern()});
 });
 
 }  // namespace

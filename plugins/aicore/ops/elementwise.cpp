@@ -107,7 +107,7 @@ class Binary final : public Operation {
   size_t a_;
   size_t b_;
   int32_t format_;
-  Broadcast broadcast_;
+  BinaryLoop broadcast_;
 };
 
 Status CheckUnary(Node node) {
@@ -118,7 +118,8 @@ Status CheckUnary(Node node) {
 }
 
 std::unique_ptr<Operation> MakeBinary(Node node, const Settings& settings) {
-  return std::make_unique<Binary>(Chain(node), settings);
+  static const Pattern pattern = Pattern({"Add", "Div", "Mul", "Sub"}).As("head").Then(Optional(ActivationNodes()));
+  return std::make_unique<Binary>(Chain(node, pattern), settings);
 }
 
 std::unique_ptr<Operation> MakePow(Node node, const Settings& settings) {

@@ -3,12 +3,42 @@
 #include <bit>
 
 #include "chain.hpp"
-#include "fusion.hpp"
 #include "ops/ops.hpp"
 #include "simd/copy.hpp"
 
 namespace mortise::aicore {
 namespace {
+
+// A tied embedding table is too large for the host to fold, and packing it needs no transposed copy.
+bool TransposesWeights(Node transpose, const Match& match) {
+  const Value weights = transpose.Input(0);
+  if (!weights.is_constant() || weights.rank() != 2 || weights.size() == 0) return false;
+  if (PermutationOf(transpose) != Shape{1, 0}) return false;
+  const Value left = match["head"].Input(0);
+  return left != weights && left != transpose.Output(0);
+}
+
+bool StartsWithMatMul(Node /*node*/, const Match& match) { return match["head"].Is("MatMul"); }
+
+bool HasWeightsToPack(Node head, const Match& match) { return match["transpose"] || HasFixedWeights(head); }
+
+// A C that is not a plain bias takes the place of the residual.
+bool HasRoomForResidual(Node /*add*/, const Match& match) {
+  const Node head = match["head"];
+  return !head.Input(2) || (head.FloatAttr("beta") == 1 && IsBiasOf(head, head.Input(2)));
+}
+
+const Pattern& GemmPattern() {
+  static const Pattern pattern =
+      Pattern({"Gemm", "MatMul"})
+          .As("head")
+          .From(1, Optional(Pattern("Transpose").As("transpose").If(StartsWithMatMul).OnlyWhen(TransposesWeights)))
+          .OnlyWhen(HasWeightsToPack)
+          .Then(Optional(BiasAdd().If(StartsWithMatMul)))
+          .Then(Optional(ResidualAdd().OnlyWhen(HasRoomForResidual)))
+          .Then(Optional(ActivationNodes()));
+  return pattern;
+}
 
 // The right-hand operand as a matrix, after any transposition. A vector is taken as one column.
 StridedMatrix RightMatrix(const Chain& chain, const float* data = nullptr) {
@@ -151,7 +181,7 @@ class Gemm final : public Operation {
   const Microkernel& kernel_;
   Team team_;
   Epilogue epilogue_;
-  std::optional<Broadcast> scale_c_;
+  std::optional<BinaryLoop> scale_c_;
   const float* packed_ = nullptr;
 };
 
@@ -162,7 +192,7 @@ Status CheckGemm(Node node) {
 }
 
 void CompileGemm(Node node, const Settings& settings, const Writer& writer) {
-  const Chain chain(node);
+  const Chain chain(node, GemmPattern());
   const Node head = chain.head;
   if (!chain.transpose && !HasFixedWeights(head)) return;
   const StridedMatrix right = RightMatrix(chain);
@@ -177,7 +207,7 @@ void CompileGemm(Node node, const Settings& settings, const Writer& writer) {
 }
 
 std::unique_ptr<Operation> MakeGemm(Node node, const Settings& settings) {
-  const Chain chain(node);
+  const Chain chain(node, GemmPattern());
   if (chain.head.Input(1).rank() > 2) return MakeBatchedGemm(node, settings);
   return std::make_unique<Gemm>(chain, settings);
 }
@@ -190,7 +220,7 @@ const Registration kGemmRows([](Table& table) {
              .check = CheckGemm,
              .compile = CompileGemm});
   table.Add({.type = "MatMul", .since = 1, .make = MakeGemm, .compile = CompileGemm});
-  table.AddGroup({.type = "FusedProduct", .make = MakeGemm, .compile = CompileGemm, .matcher = MatchGemmChain});
+  table.AddGroup({.type = "FusedProduct", .make = MakeGemm, .compile = CompileGemm, .matcher = GemmPattern()});
 });
 
 }  // namespace

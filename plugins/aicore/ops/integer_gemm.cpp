@@ -4,13 +4,30 @@
 #include <ranges>
 
 #include "chain.hpp"
-#include "fusion.hpp"
+#include "int8/operands.hpp"
 #include "ops/ops.hpp"
 #include "simd/copy.hpp"
 #include "simd/quantize.hpp"
 
 namespace mortise::aicore {
 namespace {
+
+bool ScalesColumns(Node mul, const Match& match) {
+  const Value scale = match.OtherInput(mul);
+  const bool is_single = scale.has_static_shape() && scale.rank() <= 1 && scale.size() == 1;
+  return is_single || IsBiasOf(match["head"], scale);
+}
+
+const Pattern& IntegerGemmPattern() {
+  static const Pattern pattern = Pattern("MatMulInteger")
+                                     .As("head")
+                                     .Then(Optional(CastOfSums()
+                                                        .Then(Pattern("Mul").As("scale").OnlyWhen(ScalesColumns))
+                                                        .Then(Optional(BiasAdd()))
+                                                        .Then(Optional(ResidualAdd()))
+                                                        .Then(Optional(ActivationNodes()))));
+  return pattern;
+}
 
 // An element of an 8-bit tensor, less 128 if it is unsigned. An absent zero point is 0.
 int32_t AsSigned(DataType type, Value value, size_t index) {
@@ -167,7 +184,7 @@ Status CheckIntegerGemm(Node node) {
 }
 
 void CompileIntegerGemm(Node node, const Settings& /*settings*/, const Writer& writer) {
-  const Chain chain(node);
+  const Chain chain(node, IntegerGemmPattern());
   const Value b = chain.weights;
   const Value zero_point = chain.head.Input(3);
   const Encoding encoding = EncodingFor(b);
@@ -186,7 +203,7 @@ void CompileIntegerGemm(Node node, const Settings& /*settings*/, const Writer& w
 }
 
 std::unique_ptr<Operation> MakeIntegerGemm(Node node, const Settings& settings) {
-  return std::make_unique<IntegerGemm>(Chain(node), settings);
+  return std::make_unique<IntegerGemm>(Chain(node, IntegerGemmPattern()), settings);
 }
 
 const Registration kIntegerGemmRows([](Table& table) {
@@ -199,7 +216,7 @@ const Registration kIntegerGemmRows([](Table& table) {
   table.AddGroup({.type = "FusedIntegerProduct",
                   .make = MakeIntegerGemm,
                   .compile = CompileIntegerGemm,
-                  .matcher = MatchIntegerGemmChain});
+                  .matcher = WithIntegerTails(IntegerGemmPattern())});
 });
 
 }  // namespace

@@ -1,13 +1,19 @@
 // What the operators' files use of one another.
 #pragma once
 
+#include "chain.hpp"
 #include "table.hpp"
 
 namespace mortise::aicore {
 
-Check CheckConv;
-Compile CompileConv;
 Factory MakeConv;
+// [Pad], a Conv with fixed weights, and its affine nodes.
+Pattern ConvNodes(const std::string& stage = "");
+// What may end a group of convolutions: [Add of a residual] [activation].
+Pattern ConvEnding();
+// Of a Conv or a FusedConv.
+Chain ConvChainOf(Node node);
+void CompileConvolutions(const std::vector<Chain>& chains, const Settings& settings, const Writer& writer);
 
 // A MatMul whose right-hand side is a batch of matrices.
 Factory MakeBatchedGemm;

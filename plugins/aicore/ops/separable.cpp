@@ -1,16 +1,47 @@
 // A depthwise convolution with the convolution before it, the pointwise one after it, or both.
 #include "conv/pipeline.hpp"
 #include "conv/weights.hpp"
-#include "fusion.hpp"
 #include "ops/ops.hpp"
 
 namespace mortise::aicore {
 namespace {
 
+// The last stage has no name, so its parts are named as in any other chain.
+constexpr const char* kExpansion = "expansion ";
+constexpr const char* kDepthwise = "depthwise ";
+
+bool IsDepthwiseConv(Node conv) { return FiltersOf(conv).is_depthwise(); }
+bool IsPointwiseConv(Node conv) { return !IsDepthwiseConv(conv) && FiltersOf(conv).taps == 1; }
+bool IsExpandingConv(Node conv) { return !IsDepthwiseConv(conv) && !MaySuitWinograd(conv); }
+
+Pattern SeparableStage(const std::string& stage, bool (*suits)(Node conv)) {
+  const auto has_its_place = [head = stage + "head", suits](Node /*last*/, const Match& match) {
+    return match[head].Input(1).rank() == 4 && suits(match[head]);
+  };
+  return ConvNodes(stage).If(has_its_place).Then(stage.empty() ? ConvEnding() : Optional(ActivationNodes(stage)));
+}
+
+const Pattern& SeparablePattern() {
+  static const Pattern pattern = [] {
+    const Pattern pair = SeparableStage(kDepthwise, IsDepthwiseConv).Then(SeparableStage("", IsPointwiseConv));
+    return SeparableStage(kExpansion, IsExpandingConv).Then(pair.Or(SeparableStage("", IsDepthwiseConv))).Or(pair);
+  }();
+  return pattern;
+}
+
+std::vector<Chain> StagesOf(Node node) {
+  const Match match = SeparablePattern().Read(node);
+  std::vector<Chain> chains;
+  for (const std::string stage : {kExpansion, kDepthwise, ""}) {
+    if (match[stage + "head"]) chains.emplace_back(node, match, stage);
+  }
+  return chains;
+}
+
 std::vector<ConvShape> ShapesOf(const std::vector<Chain>& chains) {
   std::vector<ConvShape> shapes;
   shapes.reserve(chains.size());
-  for (const Chain& chain : chains) shapes.push_back(ShapeOf(chain.head));
+  for (const Chain& chain : chains) shapes.push_back(ShapeOf(chain));
   return shapes;
 }
 
@@ -58,12 +89,18 @@ class SeparableConv final : public Operation {
 };
 
 std::unique_ptr<Operation> MakeSeparableConv(Node node, const Settings& settings) {
-  return std::make_unique<SeparableConv>(ChainsOfConvolutions(node), settings);
+  return std::make_unique<SeparableConv>(StagesOf(node), settings);
+}
+
+void CompileSeparableConv(Node node, const Settings& settings, const Writer& writer) {
+  CompileConvolutions(StagesOf(node), settings, writer);
 }
 
 const Registration kSeparableRows([](Table& table) {
-  table.AddGroup(
-      {.type = "SeparableConv", .make = MakeSeparableConv, .compile = CompileConv, .matcher = MatchSeparableConv});
+  table.AddGroup({.type = "SeparableConv",
+                  .make = MakeSeparableConv,
+                  .compile = CompileSeparableConv,
+                  .matcher = SeparablePattern()});
 });
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Reads the window of a Conv or pooling node from its attributes, and implements MaxPool and AveragePool.
+// MaxPool and AveragePool, and the window that they share with the convolutions.
 #include "ops/window.hpp"
 
 #include <algorithm>
@@ -15,7 +15,7 @@ namespace {
 class Pool final : public Operation {
  public:
   Pool(Node node, const Settings& settings)
-      : window_(WindowOf(node, node.IntsAttr("kernel_shape"))),
+      : window_(WindowOf(node)),
         kind_(KindOf(node)),
         channels_(node.Input(0).dim(1)),
         team_(settings.threads, node.Output(0).size() * (window_.taps() + kElementWork)) {}
@@ -42,13 +42,6 @@ class Pool final : public Operation {
   size_t channels_;
   Team team_;
 };
-
-Status CheckList(Node node, const char* name, size_t length, int64_t least) {
-  const Dims values = node.IntsAttr(name);
-  if (values.empty()) return Ok();
-  if (values.size() == length && std::ranges::min(values) >= least) return Ok();
-  return Refuse(name, " is ", values, "; wanted ", length, " values of at least ", least);
-}
 
 Status CheckPool(Node node) { return CheckWindow(node, static_cast<int>(node.IntsAttr("kernel_shape").size())); }
 
@@ -85,43 +78,16 @@ Status CheckWindow(Node node, int spatial_rank) {
   if (spatial_rank < 1 || spatial_rank > 3) {
     return Refuse("the window has ", spatial_rank, " axes; only 1 to 3 are implemented");
   }
-  for (const char* name : {"kernel_shape", "strides", "dilations"}) {
-    if (Status status = CheckList(node, name, spatial_rank, 1); !status.ok()) return status;
-  }
-  const std::string_view auto_pad = node.StringAttr("auto_pad", "NOTSET");
-  if (auto_pad == "NOTSET") return CheckList(node, "pads", 2 * static_cast<size_t>(spatial_rank), 0);
-  if (auto_pad != "VALID" && auto_pad != "SAME_UPPER" && auto_pad != "SAME_LOWER") {
-    return Refuse("auto_pad is '", auto_pad, "'; wanted NOTSET, VALID, SAME_UPPER or SAME_LOWER");
-  }
+  if (Status status = SlidingWindow::CheckAttributes(node, spatial_rank); !status.ok()) return status;
+  if (node.StringAttr("auto_pad", "NOTSET") == "NOTSET") return Ok();
   if (std::ranges::all_of(node.IntsAttr("pads"), [](int64_t pad) { return pad == 0; })) return Ok();
   return Refuse("both pads and auto_pad are set; wanted one of them");
 }
 
-Window WindowOf(Node node, Dims kernel) {
-  const Value x = node.Input(0);
-  const size_t rank = kernel.size();
-  if (x.dims().size() != rank + 2) Fail("the input has shape ", x.dims(), "; the window has shape ", kernel);
-  const auto listed = [&](const char* name, size_t index, int64_t fallback) {
-    const Dims values = node.IntsAttr(name);
-    return index < values.size() ? values[index] : fallback;
-  };
-  const std::string_view auto_pad = node.StringAttr("auto_pad", "NOTSET");
-  std::array<WindowAxis, 3> axes;
-  for (size_t i = 0; i < rank; ++i) {
-    WindowAxis& axis = axes[axes.size() - rank + i];
-    axis = {.input = x.dim(i + 2),
-            .output = node.Output(0).dim(i + 2),
-            .kernel = kernel[i],
-            .stride = listed("strides", i, 1),
-            .dilation = listed("dilations", i, 1),
-            .pad_begin = listed("pads", i, 0),
-            .pad_end = listed("pads", rank + i, 0)};
-    if (!auto_pad.starts_with("SAME")) continue;
-    const int64_t padding = std::max<int64_t>(axis.Source(axis.output - 1, axis.kernel - 1) + 1 - axis.input, 0);
-    axis.pad_begin = auto_pad == "SAME_UPPER" ? padding / 2 : padding - padding / 2;
-    axis.pad_end = padding - axis.pad_begin;
-  }
-  return {x.dim(0), axes[0], axes[1], axes[2]};
+Window WindowOf(Node node, const std::vector<WindowAxis>& axes) {
+  std::array<WindowAxis, 3> all;
+  std::ranges::copy_backward(axes, all.end());
+  return {node.Input(0).dim(0), all[0], all[1], all[2]};
 }
 
 }  // namespace mortise::aicore

@@ -83,12 +83,12 @@ HWY_FLATTEN inline void PoolByteLine(const Window& shared_window, const BytePool
   const auto out_y = static_cast<int64_t>(line % window.height.output);
   const auto out_z = static_cast<int64_t>(line / window.height.output % window.depth.output);
   const auto image = static_cast<int64_t>(line / window.height.output / window.depth.output);
-  const Range planes = window.depth.Taps(out_z);
-  const Range rows = window.height.Taps(out_y);
+  const Range planes = InputTaps(window.depth, out_z);
+  const Range rows = InputTaps(window.height, out_y);
   const uint8_t flip = SignFlip(pool.x.is_signed);
   const ByteRounder round(pool.y);
   for (int64_t out_x = 0; out_x < window.width.output; ++out_x, y += channels) {
-    const Range columns = window.width.Taps(out_x);
+    const Range columns = InputTaps(window.width, out_x);
     const auto for_each_tap = [&](const auto& visit) {
       for (int64_t i = planes.begin; i < planes.end; ++i) {
         for (int64_t j = rows.begin; j < rows.end; ++j) {
@@ -111,8 +111,8 @@ HWY_FLATTEN inline void PoolByteLine(const Window& shared_window, const BytePool
     const int64_t taps = planes.size() * rows.size() * columns.size();
     const int64_t divisor = pool.kind == Slide::Kind::kMean
                                 ? taps
-                                : window.depth.PaddedTaps(out_z).size() * window.height.PaddedTaps(out_y).size() *
-                                      window.width.PaddedTaps(out_x).size();
+                                : PaddedTaps(window.depth, out_z).size() * PaddedTaps(window.height, out_y).size() *
+                                      PaddedTaps(window.width, out_x).size();
     ForEachVector(channels, [&](size_t at, size_t lanes) {
       IntegerVector sum = hn::Set(kIntegers, static_cast<int32_t>(-taps * (pool.x.zero_point ^ flip)));
       for_each_tap([&](const uint8_t* pixel) {

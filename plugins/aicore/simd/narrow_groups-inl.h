@@ -46,8 +46,8 @@ inline void NarrowGroupsLine(const Window& window, const NarrowGroups& conv, siz
   const int64_t y = line % height.output;
   const int64_t z = line / height.output % depth.output;
   const int64_t image = line / height.output / depth.output;
-  const Range planes = depth.Taps(z);
-  const Range rows = height.Taps(y);
+  const Range planes = InputTaps(depth, z);
+  const Range rows = InputTaps(height, y);
   const size_t row_size = width.kernel * conv.group_inputs * kLanes;
   for (int64_t pixel = pixels.begin; pixel < pixels.end; pixel += kNarrowPixels, to += kNarrowPixels * conv.outputs) {
     const float* weights = conv.weights;

@@ -33,12 +33,12 @@ void ReduceBlock(const Window& window, const Slide& slide, const Line& line, int
   const size_t lanes = kWhole ? kLanes : end - begin;
   const size_t channels = slide.channels;
   const WindowAxis& width = window.width;
-  const Range taps = width.Taps(pixel);
+  const Range taps = InputTaps(width, pixel);
   const size_t pixel_step = width.stride * channels;
   const size_t tap_step = width.dilation * channels;
   const size_t row_step = window.height.dilation * width.input * channels;
   const size_t plane_step = window.depth.dilation * window.height.input * width.input * channels;
-  const Range counted = slide.kind == Kind::kMeanWithPadding ? width.PaddedTaps(pixel) : taps;
+  const Range counted = slide.kind == Kind::kMeanWithPadding ? PaddedTaps(width, pixel) : taps;
   const Vector count = Splat(static_cast<float>(std::max<int64_t>(line.counted * counted.size(), 1)));
   const Vector low = Splat(slide.low);
   const Vector high = Splat(slide.high);
@@ -120,8 +120,8 @@ inline void SlideAlong(const Window& window, const Slide& slide, size_t index, f
   const int64_t y = index % height.output;
   const int64_t z = index / height.output % depth.output;
   const int64_t image = index / height.output / depth.output;
-  const Range planes = depth.Taps(z);
-  const Range rows = height.Taps(y);
+  const Range planes = InputTaps(depth, z);
+  const Range rows = InputTaps(height, y);
   const int64_t first_pixel = window.Pixel(image, depth.Source(z, planes.begin), height.Source(y, rows.begin), 0);
   Line line{.x = slide.x + (first_pixel - static_cast<int64_t>(slide.first_pixel)) * slide.channels,
             .y = to,
@@ -135,7 +135,7 @@ inline void SlideAlong(const Window& window, const Slide& slide, size_t index, f
     case Kind::kMax:
       return ReduceLine<Kind::kMax>(window, slide, line);
     case Kind::kMeanWithPadding:
-      line.counted = depth.PaddedTaps(z).size() * height.PaddedTaps(y).size();
+      line.counted = PaddedTaps(depth, z).size() * PaddedTaps(height, y).size();
       [[fallthrough]];
     case Kind::kMean:
       return ReduceLine<Kind::kMean>(window, slide, line);

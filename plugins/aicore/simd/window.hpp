@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "mortise/window.hpp"
 #include "simd/activation.hpp"
 
 namespace mortise::aicore {
@@ -16,27 +17,18 @@ struct Range {
   int64_t size() const { return end - begin; }
 };
 
-struct WindowAxis {
-  int64_t input = 1;
-  int64_t output = 1;
-  int64_t kernel = 1;
-  int64_t stride = 1;
-  int64_t dilation = 1;
-  int64_t pad_begin = 0;
-  int64_t pad_end = 0;
-
-  // The input that a tap of the window at `position` reads.
-  int64_t Source(int64_t position, int64_t tap) const { return position * stride + tap * dilation - pad_begin; }
-  // The taps that fall on the input, and those that fall on it or its padding.
-  Range Taps(int64_t position) const { return {TapsBelow(position, 0), TapsBelow(position, input)}; }
-  Range PaddedTaps(int64_t position) const { return {0, TapsBelow(position, input + pad_end)}; }
-
- private:
-  int64_t TapsBelow(int64_t position, int64_t limit) const {
-    const int64_t room = limit - Source(position, 0);
-    return std::clamp<int64_t>(dilation == 1 ? room : (room + dilation - 1) / dilation, 0, kernel);
-  }
-};
+// How many taps of the window at `position` read below `limit`.
+inline int64_t TapsBelow(const WindowAxis& axis, int64_t position, int64_t limit) {
+  const int64_t room = limit - axis.Source(position, 0);
+  return std::clamp<int64_t>(axis.dilation == 1 ? room : (room + axis.dilation - 1) / axis.dilation, 0, axis.kernel);
+}
+// The taps that fall on the input, and those that fall on it or its padding.
+inline Range InputTaps(const WindowAxis& axis, int64_t position) {
+  return {TapsBelow(axis, position, 0), TapsBelow(axis, position, axis.input)};
+}
+inline Range PaddedTaps(const WindowAxis& axis, int64_t position) {
+  return {0, TapsBelow(axis, position, axis.input + axis.pad_end)};
+}
 
 // An image with one spatial axis uses only `width`, and one with two also `height`. A line is all the outputs along the
 // width.
