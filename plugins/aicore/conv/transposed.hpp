@@ -6,8 +6,11 @@
 
 namespace mortise::aicore {
 
-// ONNX's weights are [inputs, outputs / groups, taps] here. `row_taps` is the kernel's extent along the last axis.
-WeightLayout TransposedLayout(const FilterShape& filters, size_t row_taps);
+// How many rows of the kernel one GEMM takes. It is one, unless there are so few outputs that several fit in a vector.
+// Only the kernel, the stride and the dilation of the axes count.
+size_t KernelRowsAtOnce(const FilterShape& filters, const WindowAxis& height, const WindowAxis& width);
+// ONNX's weights are [inputs, outputs / groups, taps] here. Each GEMM takes `gemm_taps` of those.
+WeightLayout TransposedLayout(const FilterShape& filters, size_t gemm_taps);
 
 class TransposedConv {
  public:
@@ -31,11 +34,13 @@ class TransposedConv {
     return window_.Pixel(box.image, box.plane, line, pixel) * filters_.outputs;
   }
   void RunBox(ThreadPool pool, const ConvOperands& operands, const Box& box) const;
-  void AddKernelRow(ThreadPool pool, const ConvOperands& operands, const Box& box, int64_t input_plane,
-                    int64_t plane_tap, int64_t line_tap) const;
+  void AddKernelRows(ThreadPool pool, const ConvOperands& operands, const Box& box, int64_t input_plane,
+                     int64_t plane_tap, int64_t first_tap) const;
 
   FilterShape filters_;
   Window window_;
+  int64_t kernel_rows_;  // Of one GEMM.
+  size_t columns_;       // Of its products, in whole vectors, since masked stores are slow.
   int64_t box_lines_ = 1;
   int64_t box_pixels_;
   size_t boxes_;

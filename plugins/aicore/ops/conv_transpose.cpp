@@ -24,6 +24,20 @@ ConvShape TransposedShapeOf(Node conv) {
   return {filters, WindowOf(conv)};
 }
 
+// It is needed before the image's shape is known.
+size_t GemmTapsOf(Node conv) {
+  const Value weights = conv.Input(1);
+  const auto along_height = [&](const char* name) {
+    const Dims values = conv.IntsAttr(name);
+    return values.size() < 2 ? 1 : values[values.size() - 2];
+  };
+  const WindowAxis width{.kernel = weights.dim(-1)};
+  const WindowAxis height{.kernel = weights.rank() > 3 ? weights.dim(-2) : 1,
+                          .stride = along_height("strides"),
+                          .dilation = along_height("dilations")};
+  return KernelRowsAtOnce(TransposedFiltersOf(conv), height, width) * width.kernel;
+}
+
 const Pattern& ConvTransposePattern() {
   static const Pattern pattern =
       Pattern("ConvTranspose").As("head").Then(AffineNodes()).Then(Optional(ActivationNodes()));
@@ -100,7 +114,7 @@ void CompileConvTranspose(Node node, const Settings& /*settings*/, const Writer&
           static_cast<float*>(memory)[i] = (bias ? bias.data<float>()[i] * affine.scale[i] : 0) + affine.shift[i];
         }
       });
-  const WeightLayout layout = TransposedLayout(filters, weights.dim(-1));
+  const WeightLayout layout = TransposedLayout(filters, GemmTapsOf(chain.head));
   const std::string key = StrCat("transposed filters ", weights.id(), " ", layout.name, " ", affine_key);
   writer.RequestConstant(key, layout.size * sizeof(float), [&](void* memory) {
     std::vector<float> scaled(weights.data<float>(), weights.data<float>() + weights.size());
