@@ -69,6 +69,17 @@ def test_concat_and_split(cases, dtype):
     cases.check_against_other_stores()
 
 
+def test_concat_of_ranges_that_may_be_in_place(cases):
+    for size in (5, 40_000):
+        x = cases.input([1, 3, size])
+        a, b, c = (cases.op(op, x) for op in ("Neg", "Abs", "Tanh"))
+        inner = cases.op("Concat", a, x, b, a, cases.input([1, 0, size]), axis=1)
+        cases.output("Add", cases.op("Concat", c, inner, axis=1), cases.scalar(1))
+        cases.output("Relu", cases.op("Concat", cases.op("Exp", x), cases.op("Sin", x), axis=0))
+        cases.output("Sub", b, c)
+    cases.check()
+
+
 @pytest.mark.parametrize("dtype", TYPES)
 def test_gather(cases, dtype):
     for x, axis in itertools.product(in_both_formats(cases, [3, 5, 4, 7], dtype), range(4)):

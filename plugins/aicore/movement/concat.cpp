@@ -34,10 +34,17 @@ class Partition final : public Operation {
   void Plan(const RunningParam& param) const override {
     for (size_t i = 0; i < (joins_ ? widths_.size() : 1); ++i) param.input(i).format = format_;
     for (size_t i = 0; i < (joins_ ? 1 : widths_.size()); ++i) param.output(i).format = format_;
-    if (widths_.size() == 1) param.View(0, 0);
+    if (widths_.size() == 1) return param.View(0, 0);
+    if (!joins_ranges()) return;
+    for (size_t i = 0, start = 0; i < widths_.size(); start += widths_[i++]) {
+      if (widths_[i] == 0) continue;
+      param.input(i).inside_output = 0;
+      param.input(i).inside_offset = start;
+    }
   }
 
   void Run(const KernelContext& context) const override {
+    if (IsAllInPlace(context)) return;
     if (rows_ >= team_.pieces()) {
       team_.ForRanges(context.pool(), rows_, [&](size_t begin, size_t end, size_t /*member*/) {
         CopyRegion(context, begin, end, 0, row_size_);
@@ -49,6 +56,21 @@ class Partition final : public Operation {
   }
 
  private:
+  // Whether each input is one range of the output, so that its producer could write it there.
+  bool joins_ranges() const { return joins_ && rows_ == 1; }
+
+  // The host may grant that for any of the inputs, or for none.
+  bool IsInPlace(const KernelContext& context, size_t input, size_t start) const {
+    return joins_ranges() && InputBytes(context, input) == OutputBytes(context) + start;
+  }
+
+  bool IsAllInPlace(const KernelContext& context) const {
+    for (size_t i = 0, start = 0; i < widths_.size(); start += widths_[i++]) {
+      if (widths_[i] > 0 && !IsInPlace(context, i, start)) return false;
+    }
+    return true;
+  }
+
   // A band of rows at a time, so that the whole passes through the cache once, and not once for each part.
   void CopyRegion(const KernelContext& context, size_t top, size_t bottom, size_t left, size_t right) const {
     constexpr size_t kBandSize = 32 << 10;
@@ -57,7 +79,7 @@ class Partition final : public Operation {
       for (size_t i = 0, start = 0; i < widths_.size(); start += widths_[i++]) {
         const size_t begin = std::max(left, start);
         const size_t end = std::min(right, start + widths_[i]);
-        if (begin >= end) continue;
+        if (begin >= end || IsInPlace(context, i, start)) continue;
         const size_t in_whole = row * row_size_ + begin;
         const size_t in_part = row * widths_[i] + begin - start;
         if (joins_) {
