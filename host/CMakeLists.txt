@@ -11,6 +11,9 @@ protobuf_generate(TARGET mortise_proto IMPORT_DIRS "${PROJECT_SOURCE_DIR}/proto"
 target_include_directories(mortise_proto SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(mortise_proto PUBLIC mortise_protobuf)
 
+include("${PROJECT_SOURCE_DIR}/cmake/OnnxSchemas.cmake")
+mortise_list_onnx_schemas("${CMAKE_CURRENT_BINARY_DIR}/onnx_schemas.inc")
+
 # An object library of the sources in these folders, without their subfolders. Unit tests and fuzzers link them too.
 function(mortise_add_host_objects name)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)

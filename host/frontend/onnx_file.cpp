@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/guarded.hpp"
+#include "frontend/model_message.hpp"
 #include "graph/onnx/census.hpp"
 #include "graph/onnx/embed.hpp"
 #include "graph/onnx/external_data.hpp"
@@ -17,7 +18,7 @@ namespace {
 
 namespace io = google::protobuf::io;
 
-onnx::ModelProto Parse(io::CodedInputStream stream) {
+onnx::ModelProto Parse(io::CodedInputStream stream, size_t stream_size) {
   const void* data = nullptr;
   int size = 0;
   if (!stream.GetDirectBufferPointer(&data, &size)) Reject("it is empty; wanted an ONNX model");
@@ -30,7 +31,7 @@ onnx::ModelProto Parse(io::CodedInputStream stream) {
   onnx::ModelProto proto;
   // A subgraph is three messages deep. Protobuf gives no reason when it stops, so it may go well past our own limit.
   stream.SetRecursionLimit(16 * kMaxNesting);
-  if (!proto.ParseFromCodedStream(&stream) || !stream.ConsumedEntireMessage() || !proto.has_graph()) {
+  if (!ParseModelMessage(stream, static_cast<int>(stream_size), proto) || !proto.has_graph()) {
     Reject("it is not an ONNX model, or is cut short");
   }
   CheckGraphSize(proto);
@@ -77,7 +78,7 @@ Model Import(onnx::ModelProto proto, DataSource source) {
 Model LoadBytes(std::string_view bytes, DataSource source) {
   if (bytes.size() > kMaxMessageBytes) Reject("it has ", bytes.size(), " bytes; the limit is ", kMaxMessageBytes);
   const auto* data = reinterpret_cast<const uint8_t*>(bytes.data());
-  return Import(Parse(io::CodedInputStream(data, static_cast<int>(bytes.size()))), source);
+  return Import(Parse(io::CodedInputStream(data, static_cast<int>(bytes.size())), bytes.size()), source);
 }
 
 // Reading the file whole would hold the weights twice, so it is parsed a block at a time.
@@ -91,7 +92,7 @@ class OnnxFile final : io::CopyingInputStream {
     position_ = 0;
     io::CopyingInputStreamAdaptor input(this, /*block_size=*/256 << 10);
     onnx::ModelProto proto;
-    const Status parsed = Consume(Guarded([&] { proto = Parse(io::CodedInputStream(&input)); }));
+    const Status parsed = Consume(Guarded([&] { proto = Parse(io::CodedInputStream(&input), file_.size()); }));
     ThrowIfFailed(std::exchange(reading_, Ok()));
     ThrowIfFailed(parsed);
     file_.CloseDescriptor();

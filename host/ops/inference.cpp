@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "ops/importer.hpp"
+#include "ops/onnx/schemas.hpp"
 #include "ops/op_def.hpp"
 
 namespace mortise::host {
@@ -15,9 +16,9 @@ namespace {
 onnx::InferenceFunction RuleOf(const onnx::OpSchema& schema) {
   if (schema.has_type_and_shape_inference_function()) return schema.GetTypeAndShapeInferenceFunction();
   if (!schema.domain().empty()) return [](onnx::InferenceContext& /*context*/) {};
-  const int newest = onnx::OpSchemaRegistry::Schema(schema.Name())->since_version();
+  const int newest = FindOnnxSchema("", schema.Name())->since_version();
   for (int version = schema.since_version() + 1; version <= newest; ++version) {
-    const onnx::OpSchema& later = *onnx::OpSchemaRegistry::Schema(schema.Name(), version);
+    const onnx::OpSchema& later = *FindOnnxSchema("", schema.Name(), version);
     if (later.has_type_and_shape_inference_function()) return later.GetTypeAndShapeInferenceFunction();
   }
   return onnx::propagateShapeAndTypeFromFirstInput;
@@ -97,7 +98,7 @@ const Tensor* Inference::DataOf(size_t input) const { return TypeOf(input) != nu
 void Inference::ApplySchemaRule(int opset) {
   const onnx::OpSchema& schema = *op().onnx->schema;
   Context context(*this);
-  RuleOf(schema.since_version() < opset ? *onnx::OpSchemaRegistry::Schema(schema.Name(), opset) : schema)(context);
+  RuleOf(schema.since_version() < opset ? *FindOnnxSchema("", schema.Name(), opset) : schema)(context);
   if (inputs_.check_types) schema.CheckInputOutputType(context);
   has_checked_types_ = true;
   for (size_t i = 0; i < outputs.size(); ++i) {

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "ops/attribute_ranges.hpp"
 #include "ops/importer.hpp"
+#include "ops/onnx/schemas.hpp"
 #include "ops/onnx/unofficial.hpp"
 #include "ops/op_def.hpp"
 #include "ops/schema.hpp"
@@ -207,7 +208,7 @@ void CheckOperands(const Node& node) {
     const int wanted = op.traits.host_op == HostOp::kIf ? 2 : 1;
     CheckOperandCount("subgraphs", node.subgraphs.size(), wanted, wanted);
   }
-  const onnx::OpSchema* schema = HasSchema(op) ? op.onnx->schema : onnx::OpSchemaRegistry::Schema(op.type, op.domain);
+  const onnx::OpSchema* schema = HasSchema(op) ? op.onnx->schema : FindOnnxSchema(op.domain, op.type);
   if (schema == nullptr) return;
   CheckOperandCount("inputs", node.inputs.size(), schema->min_input(), schema->max_input());
   CheckOperandCount("outputs", node.outputs.size(), schema->min_output(), schema->max_output());

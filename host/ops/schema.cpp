@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "graph/onnx/protos.hpp"
+#include "ops/onnx/schemas.hpp"
 #include "ops/onnx/unofficial.hpp"
 #include "ops/op_def.hpp"
 
@@ -63,13 +64,13 @@ onnx::OpSchema MakeSchema(const std::string& domain, const OpDef& def) {
 
 const OpDef* FindOpDefAt(const std::string& domain, const std::string& type, int opset) {
   const OpDef* early = domain.empty() ? FindForerunner(type) : nullptr;
-  const bool is_early = early != nullptr && onnx::OpSchemaRegistry::Schema(type, opset, domain) == nullptr;
+  const bool is_early = early != nullptr && FindOnnxSchema(domain, type, opset) == nullptr;
   return is_early ? early : FindOpDef(domain, type);
 }
 
 const onnx::OpSchema* FindSchema(const std::string& domain, const std::string& type, int opset) {
   const OpDef* def = FindOpDefAt(domain, type, opset);
-  if (def == nullptr || !def->signature) return onnx::OpSchemaRegistry::Schema(type, opset, domain);
+  if (def == nullptr || !def->signature) return FindOnnxSchema(domain, type, opset);
   // Each is made when a model first uses it, so that other models start no later for it.
   static std::mutex mutex;
   static std::map<const OpDef*, onnx::OpSchema> made;

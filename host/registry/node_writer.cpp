@@ -5,6 +5,7 @@
 
 #include "base/guarded.hpp"
 #include "base/memory.hpp"
+#include "base/pages.hpp"
 
 namespace mortise::host {
 namespace {
@@ -48,6 +49,7 @@ void* NodeWriter::RequestConstant(const std::string& key, size_t size, int32_t m
   const auto& made = written_.constants.emplace_back(
       std::make_shared<DerivedConstant>(key, size, memory_space, Buffer::Allocate(size), table_->is_to_be_saved));
   by_key[key] = made;
+  PopulatePages(made->host_bytes.get(), size);
   // Padding that the store leaves alone must not make one saved file differ from the next.
   if (made->is_to_be_saved) std::memset(made->host_bytes.get(), 0, size);
   return made->host_bytes.get();

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/pages.hpp"
 
 namespace mortise::host {
 namespace {
@@ -90,6 +91,7 @@ Tensor ExternalData::Read(const onnx::TensorProto& proto, const ValueType& type)
     // Before the allocation, which a false size would make enormous.
     file.CheckRange(offset, size);
     Tensor tensor = Tensor::Allocate(type.data_type, *type.shape);
+    PopulatePages(tensor.data.get(), size);
     file.Read(offset, {static_cast<char*>(tensor.data.get()), size});
     if (files_.size() > kMostDescriptors) file.CloseDescriptor();
     return tensor;
