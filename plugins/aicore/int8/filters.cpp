@@ -1,9 +1,11 @@
 #include "int8/filters.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdlib>
+#include <ranges>
 
 #include "int8/operands.hpp"
 
@@ -45,9 +47,7 @@ class Int8Packer {
         summaries_(shape_.total_filters()) {
     for (size_t filter = 0; filter < summaries_.size(); ++filter) {
       Summary summary;
-      ForEachWeight(filter, [&](size_t /*index*/, int32_t weight) {
-        summary = {std::min(summary.low, weight), std::max(summary.high, weight), summary.sum + weight};
-      });
+      ForEachBlock(filter, [&](size_t /*first*/, const auto& block) { summary.Include(block); });
       summaries_[filter] = summary;
     }
     kernel_ = &*std::ranges::find_if(Microkernels(), [&](const Microkernel& kernel) {
@@ -63,13 +63,20 @@ class Int8Packer {
   void WritePanels(uint8_t* panels) const {
     std::fill_n(panels, panels_size(), 0);
     const std::vector<size_t> places = PlacesOfWeights();
+    const bool keeps_order = std::ranges::equal(places, std::views::iota(size_t{0}, places.size()));
     std::vector<int16_t> terms(shape_.PackedTerms(*kernel_));
     const size_t together = shape_.is_depthwise() ? shape_.groups : shape_.filters;
     const size_t widest = shape_.is_depthwise() ? kernel_->lanes : kernel_->nr;
     for (size_t filter = 0; filter < summaries_.size(); ++filter) {
       const int32_t shift = ShiftFor(*kernel_, summaries_[filter]);
-      ForEachWeight(filter,
-                    [&](size_t index, int32_t weight) { terms[places[index]] = static_cast<int16_t>(weight + shift); });
+      ForEachBlock(filter, [&](size_t first, auto block) {
+        for (int16_t& weight : block) weight = static_cast<int16_t>(weight + shift);
+        if (keeps_order) {
+          std::ranges::copy(block, &terms[first]);
+        } else {
+          for (size_t i = 0; i < block.size(); ++i) terms[places[first + i]] = block[i];
+        }
+      });
       const size_t column = filter % together % widest;
       const size_t first = filter % together - column;
       uint8_t* const panel = panels + filter / together * group_size() + first * terms.size() * kernel_->term_size();
@@ -96,9 +103,14 @@ class Int8Packer {
 
  private:
   struct Summary {
-    int32_t low = INT32_MAX;
-    int32_t high = INT32_MIN;
+    int16_t low = INT16_MAX;
+    int16_t high = INT16_MIN;
     int32_t sum = 0;
+
+    template <class Block>
+    void Include(const Block& block) {
+      for (const int16_t weight : block) *this = {std::min(low, weight), std::max(high, weight), sum + weight};
+    }
   };
 
   static int32_t ShiftFor(const Microkernel& kernel, const Summary& summary) {
@@ -115,16 +127,23 @@ class Int8Packer {
     return shape_.PackedColumns(*kernel_) * shape_.PackedTerms(*kernel_) * kernel_->term_size();
   }
 
-  // In the order of the file: by channel, and then by tap.
+  // In the order of the file: by channel, and then by tap. Calls visit(first, block) with arrays, since compilers
+  // vectorise only loops of a fixed length at -O2.
   template <class Visit>
-  void ForEachWeight(size_t filter, const Visit& visit) const {
+  void ForEachBlock(size_t filter, const Visit& visit) const {
     const Value zero_point = node_.Input(ports_.weight_zero);
     const int32_t flip = flip_;
     const int32_t zero = (zero_point ? zero_point.data<uint8_t>()[ParameterIndex(zero_point, filter)] : 0) ^ flip;
     const size_t count = shape_.channels * shape_.taps();
     const uint8_t* const first = weights_ + (shape_.has_filters_in_rows ? filter * count : filter);
     const size_t stride = shape_.has_filters_in_rows ? 1 : shape_.filters;
-    for (size_t index = 0; index < count; ++index) visit(index, (first[index * stride] ^ flip) - zero);
+    const auto weight_at = [&](size_t offset) { return static_cast<int16_t>((first[offset] ^ flip) - zero); };
+    size_t index = 0;
+    for (std::array<int16_t, 64> block; stride == 1 && index + block.size() <= count; index += block.size()) {
+      for (size_t i = 0; i < block.size(); ++i) block[i] = weight_at(index + i);
+      visit(index, block);
+    }
+    for (; index < count; ++index) visit(index, std::array{weight_at(index * stride)});
   }
 
   // Where each of those goes in a packed filter.

@@ -35,9 +35,20 @@ int32_t AsSigned(DataType type, Value value, size_t index) {
   return (value ? value.data<uint8_t>()[index] : 0) - 128;
 }
 
+// AsSigned for all the weights. Their type and address are looked up once, and not for each.
+class SignedWeights {
+ public:
+  explicit SignedWeights(Value b) : bytes_(b.data<uint8_t>()), flip_(b.type() == DataType::kInt8 ? 0 : 0x80) {}
+  int8_t operator[](size_t index) const { return static_cast<int8_t>(bytes_[index] ^ flip_); }
+
+ private:
+  const uint8_t* bytes_;
+  uint8_t flip_;
+};
+
 Encoding EncodingFor(Value b) {
   if (IsAvailable(Encoding::kInt8)) return Encoding::kInt8;
-  const auto is_small = [&](size_t index) { return std::abs(AsSigned(b.type(), b, index)) <= kLargestInt7; };
+  const auto is_small = [weights = SignedWeights(b)](size_t index) { return std::abs(weights[index]) <= kLargestInt7; };
   const bool suits_int7 =
       IsAvailable(Encoding::kInt7) && std::ranges::all_of(std::views::iota(size_t{0}, b.size()), is_small);
   return suits_int7 ? Encoding::kInt7 : Encoding::kInt16;
@@ -47,6 +58,7 @@ template <class Term>
 void PackIntegers(Value b, const Microkernel& kernel, char* panels) {
   constexpr size_t kTerms = kWordSize / sizeof(Term);
   const size_t depth = b.dim(0);
+  const SignedWeights weights(b);
   const size_t columns = b.dim(1);
   for (size_t first = 0; first < columns; first += kernel.nr) {
     const size_t count = std::min(kernel.nr, columns - first);
@@ -56,7 +68,7 @@ void PackIntegers(Value b, const Microkernel& kernel, char* panels) {
     for (size_t row = 0; row < depth; ++row) {
       Term* to = panel + row / kTerms * kTerms * width + row % kTerms;
       for (size_t i = 0; i < count; ++i) {
-        to[i * kTerms] = static_cast<Term>(AsSigned(b.type(), b, row * columns + first + i));
+        to[i * kTerms] = static_cast<Term>(weights[row * columns + first + i]);
       }
     }
   }
@@ -70,8 +82,9 @@ void DescribeColumns(Value b, Value zero_point, int32_t* zeros) {
     zeros[i] = AsSigned(b.type(), zero_point, zero_point && zero_point.size() > 1 ? i : 0);
     sums[i] = 0;
   }
+  const SignedWeights weights(b);
   for (size_t at = 0, size = b.size(); at < size; at += columns) {
-    for (size_t i = 0; i < columns; ++i) sums[i] += AsSigned(b.type(), b, at + i) - zeros[i];
+    for (size_t i = 0; i < columns; ++i) sums[i] += weights[at + i] - zeros[i];
   }
 }
 
