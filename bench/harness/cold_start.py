@@ -27,7 +27,9 @@ def cold_start(race: Race) -> None:
     models = race.among([*FLOAT_MODELS, *FIELD_FLOAT, *FIELD_INT8])
     if not models:
         return
-    headings = [heading for unit in ("MiB", "ms") for heading in (f"Mortise, {unit}", f"{ONNX_RUNTIME}, {unit}", "Ratio")]
+    headings = [
+        heading for unit in ("MiB", "ms") for heading in (f"Mortise, {unit}", f"{ONNX_RUNTIME}, {unit}", "Ratio")
+    ]
     title = "Peak memory, and loading with one run, from .onnx in a fresh process, on 1 thread"
     table = Table(title, [model.name for model in models], headings)
     memory, duration = {}, {}

@@ -42,7 +42,7 @@ def _compare(race: Race, title: str, models: Sequence[Model], mean_target: float
     ratios: dict[int, list[float]] = {}
     shares = []
     for model in models:
-        share = race.mortise.share_of("aicpu", model.files())
+        share = _share_on_aicpu(race, model)
         if model != FOREST:  # Trees belong to aicpu.
             shares.append(share)
         for threads in race.thread_counts:
@@ -54,6 +54,13 @@ def _compare(race: Race, title: str, models: Sequence[Model], mean_target: float
         race.record(f"{title}, {on_threads(threads)}, geometric mean", statistics.geometric_mean(values), mean_target)
         race.record(f"{title}, {on_threads(threads)}, the worst model", max(values), worst_target)
     race.record(f"{title}, the largest share of time on aicpu", max(shares, default=0), 0.05)
+
+
+def _share_on_aicpu(race: Race, model: Model) -> float:
+    """A short model runs many times, since the page faults of its first run would outweigh its work."""
+    files = model.files()
+    _, runs = race.schedule(race.mortise.median_ms(files, 1, 0, 1))
+    return race.mortise.share_of("aicpu", files, min(max(runs, 3), 1000))
 
 
 def _time(race: Race, model: Model, threads: int) -> Result:

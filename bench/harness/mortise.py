@@ -46,10 +46,10 @@ class Mortise:
     def median_ms(self, files: ModelFiles, threads: int, warmup: int, runs: int) -> float:
         return float(self._bench(files, threads, warmup, runs)["median_ms"])
 
-    def share_of(self, store: str, files: ModelFiles) -> float:
-        """Of the time of all tasks, on one thread."""
+    def share_of(self, store: str, files: ModelFiles, runs: int) -> float:
+        """Of the time of all tasks, on one thread. The first run counts too."""
         with tempfile.TemporaryDirectory() as scratch:
-            report = self._bench(files, 1, 0, 3, "--profile", f"{scratch}/trace.json")
+            report = self._bench(files, 1, 0, runs, "--profile", f"{scratch}/trace.json")
         return float(sum(row["share"] for row in report["operators"] if row["store"] == store))
 
     def compiled(self, files: ModelFiles, threads: int, output: Path, *flags: str) -> ModelFiles:

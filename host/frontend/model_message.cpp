@@ -66,7 +66,8 @@ bool CopyField(CodedInputStream& stream, uint32_t tag, std::string& bytes) {
   return false;
 }
 
-// Reads up to the stream's limit. `read_field` is offered each tag, and returns nothing to leave that field to protobuf.
+// Reads up to the stream's limit. `read_field` is offered each tag, and returns nothing to leave that field to
+// protobuf.
 template <class ReadField>
 bool MergeFields(CodedInputStream& stream, google::protobuf::MessageLite& message, const ReadField& read_field) {
   std::string others;

@@ -54,6 +54,12 @@ def test_winograd_along_one_axis(cases):
     cases.check_against_other_stores()
 
 
+def test_winograd_along_one_axis_transforms_deep_filters_in_slices(cases):
+    for length, taps in itertools.product((60, 420), (3, 7)):
+        cases.outputs.append(conv(cases, [1, 1030, length], [37, 1030, taps]))
+    cases.check_against_other_stores()
+
+
 def test_winograd_keeps_an_outlier_to_its_own_windows(cases):
     x = cases.array([1, 32, 300])
     x[0, 3, 40], x[0, 9, 101], x[0, 0, 170], x[0, 5, 233] = 1e9, np.inf, np.nan, -1e20

@@ -80,6 +80,29 @@ def test_a_graph_that_is_not_valid(body, message):
     assert message in result.stderr
 
 
+def delimited(number, payload):
+    """A field of a message as protobuf encodes it, with its length padded to four bytes."""
+    length = [len(payload) >> shift & 0x7F | (0x80 if shift < 21 else 0) for shift in (0, 7, 14, 21)]
+    return bytes([number << 3 | 2, *length]) + payload
+
+
+def test_a_file_may_have_unknown_and_repeated_fields_but_not_false_lengths(tmp_path):
+    model = parse_model("g (float[4] x) => (float[4] y) { y = Add(x, w) }")
+    unknown = b"\xf8\x07\x96\x01" + b"\xf9\x07" + bytes(8) + b"\xfd\x07" + bytes(4)
+    tensor = onnx.numpy_helper.from_array(-WEIGHTS, "w").SerializeToString() + unknown + delimited(9, WEIGHTS.tobytes())
+    # The graph comes in two parts, which merge. Of two raw_data the last counts.
+    whole = model.SerializeToString() + unknown + delimited(7, unknown + delimited(5, tensor))
+    path = tmp_path / "model.onnx"
+    path.write_bytes(whole)
+    assert run_file(path, tmp_path).returncode == 0
+    assert np.load(tmp_path / "output_0.npy").tolist() == (1 + WEIGHTS).tolist()
+
+    overlong = delimited(7, delimited(5, tensor[:-4])) + unknown
+    for content in (whole[:-1], model.SerializeToString() + overlong):
+        path.write_bytes(content)
+        assert "is cut short" in run_file(path, tmp_path).stderr
+
+
 def test_nodes_out_of_order_and_weights_listed_as_inputs():
     model = parse_model(
         "g (float[4] x, float[4] w) => (float[4] y) { y = Neg(t) t = Add(x, w) }", weights={"w": WEIGHTS}

@@ -44,7 +44,7 @@ struct ConvOperands {
   // ONNX's weights, if the algorithm asked for them, and the factor by which each packed filter differs.
   const float* weights;
   const float* scale;
-  // For an algorithm that reads ONNX's weights: what RequestGains gives, or null to count all input channels alike.
+  // For Winograd's algorithm: what RequestGains gives, or null to count all input channels alike.
   const float* gains;
   float* scratch;
   Destination to;
@@ -88,6 +88,10 @@ bool HasNarrowGroups(const FilterShape& filters);
 std::unique_ptr<ConvAlgorithm> MakeNarrowGroupsConv(const ConvShape& shape, size_t threads);
 WeightLayout NarrowGroupsLayout(const FilterShape& filters);
 
+// The distance between the matrices of two of Winograd's points. It is an odd number of cache lines, so that the points
+// of a tile fall in different sets of the cache.
+constexpr size_t PointStride(size_t floats) { return (DivideUp(floats, kCacheLineFloats) | 1) * kCacheLineFloats; }
+
 // Winograd's transformed weights are up to four times as large, and reading them pays only if this many tiles use them.
 inline constexpr size_t kFewestTiles = 12;
 // The transforms mix all the inputs of a patch, so every output of its tile is off by some roundings of the largest.
@@ -96,13 +100,16 @@ inline constexpr float kMostContrast = 16;
 // With fewer channels, the transforms cost more than they save.
 inline constexpr size_t kFewestWinogradChannels = 16;
 // For a convolution with one group. Returns null where Winograd's algorithm does not apply, or would be slower than
-// im2col in `encoding`. Winograd's algorithm itself always computes in float32.
-std::unique_ptr<ConvAlgorithm> MakeWinogradConv(const ConvShape& shape, Encoding encoding, size_t threads);
+// im2col in `encoding`. Winograd's algorithm itself always computes in float32. Unless `stores_transformed`, it may
+// keep its weights in Im2colLayout and transform them in each launch.
+std::unique_ptr<ConvAlgorithm> MakeWinogradConv(const ConvShape& shape, Encoding encoding, size_t threads,
+                                                bool stores_transformed);
 
 // The savings along one axis are smaller, so they need more channels.
 inline constexpr size_t kFewestWinograd1dChannels = 32;
 inline constexpr size_t kMostWinograd1dTaps = 16;
-// For a convolution with one axis, one group, stride 1 and at least 3 taps. Returns null if the image is too short.
+// For a convolution with one axis, one group, stride 1 and at least 3 taps. It has Im2colLayout in float32. Returns
+// null if the image is too short.
 std::unique_ptr<ConvAlgorithm> MakeWinograd1dConv(const ConvShape& shape, size_t threads);
 
 }  // namespace mortise::aicore

@@ -1,4 +1,4 @@
-// A convolution by its definition, at a few scattered pixels: those that Winograd's algorithm would get wrong.
+// A 3x3 convolution by its definition, at a few scattered pixels: those that Winograd's algorithm would get wrong.
 #pragma once
 
 #include <array>
@@ -10,11 +10,11 @@ namespace mortise::aicore {
 
 struct DirectPixel {
   // For each tap of the filter, the channels of the input pixel under it.
-  std::array<const float*, kMostWinograd1dTaps> taps;
+  std::array<const float*, 9> taps;
   size_t offset;  // Where this pixel's channels start in the destination.
 };
 
-// The most pixels for one call with 3x3 filters, given so many floats of scratch memory for each input and for each
+// The most pixels for one call, given so many floats of scratch memory for each input and for each
 // output channel.
 size_t DirectPixelsAtOnce(size_t floats_per_channel);
 // The smallest `floats_per_channel` for which DirectPixelsAtOnce is not 0.

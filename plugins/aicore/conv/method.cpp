@@ -38,13 +38,13 @@ void RecordMethod(ConvMethod method, const Writer& writer) { writer.Write(AsByte
 
 ConvMethod MethodOf(Node node, Node conv) {
   if (HasRecordedMethod(node)) return ByteReader(node.compiled().substr(sizeof(Encoding))).Get<ConvMethod>();
-  return HasFixedWeights(conv) && MaySuitWinograd(conv) ? ConvMethod::kWinograd : ConvMethod::kPlain;
+  return HasFixedWeights(conv) && MaySuitWinograd(conv) ? ConvMethod::kStoredWinograd : ConvMethod::kPlain;
 }
 
 bool MustAvoidWinograd(Node node) {
   if (HasRecordedMethod(node)) return false;
   const Node conv = ConvChainOf(node).head;
-  return MethodOf(node, conv) == ConvMethod::kWinograd && !WeightsAllowWinograd(conv);
+  return MethodOf(node, conv) == ConvMethod::kStoredWinograd && !WeightsAllowWinograd(conv);
 }
 
 std::unique_ptr<ConvAlgorithm> ChooseAlgorithm(ConvMethod method, const ConvShape& shape, const Settings& settings) {
@@ -54,7 +54,9 @@ std::unique_ptr<ConvAlgorithm> ChooseAlgorithm(ConvMethod method, const ConvShap
     case ConvMethod::kPlain:
       break;
     case ConvMethod::kWinograd:
-      if (settings.winograd) algorithm = MakeWinogradConv(shape, settings.encoding, settings.threads);
+    case ConvMethod::kStoredWinograd:
+      if (settings.winograd)
+        algorithm = MakeWinogradConv(shape, settings.encoding, settings.threads, method == ConvMethod::kStoredWinograd);
       break;
     case ConvMethod::kNarrowGroups:
       return MakeNarrowGroupsConv(shape, settings.threads);

@@ -21,23 +21,32 @@ size_t CountTiles(const Window& window, size_t side) {
   return window.batch * DivideUp(window.height.output, side) * DivideUp(window.width.output, side);
 }
 
-// Each point is a matrix with a row for each input and a column for each output.
+// Transforming the filters takes about as long as ten tiles do. From this many on, each launch does it, so that a
+// model's transformed filters, at four times the size, are never all in memory.
+constexpr size_t kFewestTilesToTransformAtLaunch = 192;
+
+// For the outputs from `first` on, whose `panel` is in Im2colLayout. Each point is a matrix with a row for each input
+// and a column for each output.
+void TransformPanel(const FilterShape& filters, size_t side, const float* panel, size_t first, float* points,
+                    size_t point_stride) {
+  const size_t tap_size = PackedSize(filters.inputs(), std::min(PanelWidth(), filters.outputs - first));
+  std::array<const float*, 9> taps{};
+  for (size_t tap = 0; tap < taps.size(); ++tap) taps[tap] = panel + tap * tap_size;
+  TransformFilters(side, taps.data(), tap_size, points + first * filters.inputs(), point_stride);
+}
+
 void PackFilters(const FilterShape& filters, size_t side, const float* weights, float* packed) {
-  const size_t inputs = filters.inputs();
   std::vector<float> by_tap(PackedSize(filters.filter_size(), PanelWidth()));
   for (size_t first = 0; first < filters.outputs; first += PanelWidth()) {
-    const FilterShape panel{1, std::min(PanelWidth(), filters.outputs - first), inputs, filters.taps};
+    const FilterShape panel{1, std::min(PanelWidth(), filters.outputs - first), filters.inputs(), filters.taps};
     Im2colLayout(panel, Encoding::kFloat32).pack(weights + first * filters.filter_size(), by_tap.data());
-    const size_t tap_size = PackedSize(inputs, panel.outputs);
-    std::array<const float*, 9> taps{};
-    for (size_t tap = 0; tap < taps.size(); ++tap) taps[tap] = &by_tap[tap * tap_size];
-    TransformFilters(side, taps.data(), tap_size, packed + first * inputs, PackedSize(inputs, filters.outputs));
+    TransformPanel(filters, side, by_tap.data(), first, packed, PackedSize(filters.inputs(), filters.outputs));
   }
 }
 
 class Winograd final : public ConvAlgorithm {
  public:
-  Winograd(const ConvShape& shape, size_t side, size_t threads)
+  Winograd(const ConvShape& shape, size_t side, size_t threads, bool stores_transformed)
       : filters_(shape.filters),
         window_(shape.window),
         side_(side),
@@ -46,19 +55,25 @@ class Winograd final : public ConvAlgorithm {
         // With too few tiles for a block each, the threads share every step of each block.
         shares_blocks_(tiles_ < team_.size() * 2 * kFewestTiles),
         blocks_(RoundUp(DivideUp(tiles_, kBlockTiles), shares_blocks_ ? 1 : team_.size())),
-        input_stride_(PointStride(filters_.inputs())),
-        output_stride_(PointStride(filters_.outputs)),
-        block_size_(PatchPoints(side) * (input_stride_ + output_stride_)) {}
+        input_stride_(PointStride(DivideUp(tiles_, blocks_) * filters_.inputs())),
+        output_stride_(PointStride(DivideUp(tiles_, blocks_) * filters_.outputs)),
+        block_size_(PatchPoints(side) * (input_stride_ + output_stride_)),
+        transforms_at_launch_(!stores_transformed && tiles_ >= kFewestTilesToTransformAtLaunch),
+        filter_stride_(transforms_at_launch_ ? PointStride(matrix_size()) : matrix_size()) {}
 
   WeightLayout layout() const override {
-    return {StrCat("Winograd ", side_), PatchPoints(side_) * PackedSize(filters_.inputs(), filters_.outputs),
+    if (transforms_at_launch_) return Im2colLayout(filters_, Encoding::kFloat32);
+    return {StrCat("Winograd ", side_), PatchPoints(side_) * matrix_size(),
             [this](const float* weights, float* packed) { PackFilters(filters_, side_, weights, packed); }};
   }
-  size_t scratch_size() const override { return block_size_ * (shares_blocks_ ? 1 : team_.size()); }
+  size_t scratch_size() const override {
+    return transformed_size() + block_size_ * (shares_blocks_ ? 1 : team_.size());
+  }
   bool reads_original_weights() const override { return true; }
   void Load() override { padding_.resize(filters_.inputs()); }
 
-  void Run(ThreadPool pool, const ConvOperands& operands) const override {
+  void Run(ThreadPool pool, const ConvOperands& given) const override {
+    const ConvOperands operands = transforms_at_launch_ ? WithTransformedFilters(pool, given) : given;
     (shares_blocks_ ? Team() : team_).ForEach(pool, blocks_, [&](size_t block, size_t member) {
       const size_t first = tiles_ * block / blocks_;
       RunBlock(pool, shares_blocks_ ? team_ : Team(), operands, first, tiles_ * (block + 1) / blocks_ - first,
@@ -78,9 +93,18 @@ class Winograd final : public ConvAlgorithm {
   // The channels at each position, row by row.
   using Patch = std::array<const float*, kLargestPatch>;
 
-  // An odd number of cache lines, so that the points of a tile fall in different sets of the cache.
-  size_t PointStride(size_t channels) const {
-    return (DivideUp(DivideUp(tiles_, blocks_) * channels, kCacheLineFloats) | 1) * kCacheLineFloats;
+  size_t matrix_size() const { return PackedSize(filters_.inputs(), filters_.outputs); }
+  size_t transformed_size() const { return transforms_at_launch_ ? PatchPoints(side_) * filter_stride_ : 0; }
+
+  ConvOperands WithTransformedFilters(ThreadPool pool, ConvOperands operands) const {
+    team_.ForEach(pool, DivideUp(filters_.outputs, PanelWidth()), [&](size_t panel, size_t /*member*/) {
+      const size_t first = panel * PanelWidth();
+      TransformPanel(filters_, side_, operands.packed + first * filters_.filter_size(), first, operands.scratch,
+                     filter_stride_);
+    });
+    operands.packed = operands.scratch;
+    operands.scratch += transformed_size();
+    return operands;
   }
 
   Tile TileAt(size_t index) const {
@@ -146,7 +170,6 @@ class Winograd final : public ConvAlgorithm {
     const size_t points = PatchPoints(side_);
     const size_t inputs = filters_.inputs();
     const size_t outputs = filters_.outputs;
-    const size_t matrix_size = PackedSize(inputs, outputs);
     float* const products = patches + points * input_stride_;
     std::array<bool, kBlockTiles> is_at_risk{};
 
@@ -164,10 +187,10 @@ class Winograd final : public ConvAlgorithm {
                  .depth = inputs,
                  .a = patches + point * input_stride_,
                  .a_stride = inputs,
-                 .packed_b = operands.packed + point * matrix_size,
+                 .packed_b = operands.packed + point * filter_stride_,
                  .c = products + point * output_stride_,
                  .c_stride = outputs,
-                 .next_packed_b = operands.packed + (point + 1) % points * matrix_size});
+                 .next_packed_b = operands.packed + (point + 1) % points * filter_stride_});
       });
       team.ForEach(pool, count, [&](size_t i, size_t /*member*/) {
         if (!is_at_risk[i]) is_at_risk[i] = !WriteTile(operands, TileAt(first + i), products + i * outputs);
@@ -230,6 +253,8 @@ class Winograd final : public ConvAlgorithm {
   size_t input_stride_;
   size_t output_stride_;
   size_t block_size_;
+  bool transforms_at_launch_;
+  size_t filter_stride_;
   std::vector<float> padding_;
 };
 
@@ -237,7 +262,8 @@ bool IsDenseThree(const WindowAxis& axis) { return axis.kernel == 3 && axis.stri
 
 }  // namespace
 
-std::unique_ptr<ConvAlgorithm> MakeWinogradConv(const ConvShape& shape, Encoding encoding, size_t threads) {
+std::unique_ptr<ConvAlgorithm> MakeWinogradConv(const ConvShape& shape, Encoding encoding, size_t threads,
+                                                bool stores_transformed) {
   const Window& window = shape.window;
   const bool is_flat =
       window.depth.input == 1 && window.depth.output == 1 && window.depth.kernel == 1 && window.depth.pad_begin == 0;
@@ -248,7 +274,7 @@ std::unique_ptr<ConvAlgorithm> MakeWinogradConv(const ConvShape& shape, Encoding
   // Winograd's transforms magnify errors too much to run in bfloat16. They save at most about a factor of `side`, which
   // im2col in a faster encoding may match.
   if (KernelFor(encoding).gain >= side) return nullptr;
-  return std::make_unique<Winograd>(shape, side, threads);
+  return std::make_unique<Winograd>(shape, side, threads, stores_transformed);
 }
 
 }  // namespace mortise::aicore

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "conv/algorithm.hpp"
-#include "conv/direct.hpp"
+#include "conv/strand_filters.hpp"
 #include "conv/strands.hpp"
 
 namespace mortise::aicore {
@@ -17,51 +17,8 @@ namespace {
 
 constexpr size_t kStrandBlockTiles = 48;
 
-struct FilterPieces {
-  explicit FilterPieces(size_t filter_taps)
-      : taps(filter_taps <= 5 ? filter_taps : kStrandTile), count(DivideUp(filter_taps, taps)) {}
-
-  size_t points() const { return taps + kStrandTile - 1; }
-  // The inputs in the patches of so many neighbouring tiles.
-  size_t InputsOf(size_t tiles) const { return (tiles + count - 2) * kStrandTile + points(); }
-
-  size_t taps;
-  size_t count;
-};
-
-// Each point is a matrix with a row for each piece and input, and a column for each output.
-void PackStrandFilters(const FilterShape& filters, const float* weights, float* packed) {
-  const FilterPieces pieces(filters.taps);
-  const size_t points = pieces.points();
-  const size_t inputs = filters.inputs();
-  const size_t depth = pieces.count * inputs;
-  std::vector<std::array<double, kMostWinograd1dTaps>> factors(points);
-  for (size_t point = 0; point < points; ++point) {
-    double divisor = 1;
-    for (size_t other = 0; point + 1 < points && other + 1 < points; ++other) {
-      if (other != point) divisor *= kStrandNodes[point] - kStrandNodes[other];
-    }
-    for (size_t tap = 0; tap < filters.taps; ++tap) {
-      factors[point][tap] = PowerAtPoint(points, point, tap % pieces.taps, pieces.taps) / divisor;
-    }
-  }
-  // A panel at a time, with its taps as rows of floats that the vector kernels combine.
-  std::vector<float> by_tap(PackedSize(filters.filter_size(), PanelWidth()));
-  for (size_t first = 0; first < filters.outputs; first += PanelWidth()) {
-    const FilterShape panel{1, std::min(PanelWidth(), filters.outputs - first), inputs, filters.taps};
-    Im2colLayout(panel, Encoding::kFloat32).pack(weights + first * filters.filter_size(), by_tap.data());
-    const size_t size = PackedSize(inputs, panel.outputs);
-    for (size_t point = 0; point < points; ++point) {
-      float* const matrix = packed + point * PackedSize(depth, filters.outputs) + first * depth;
-      for (size_t tap = 0; tap < filters.taps; ++tap) {
-        const auto factor = static_cast<float>(factors[point][tap]);
-        float* const sum = matrix + tap / pieces.taps * size;
-        Combine(tap % pieces.taps == 0 ? Arithmetic::kMul : Arithmetic::kMulAdd, {&by_tap[tap * size]}, {&factor, true},
-                {sum}, sum, size);
-      }
-    }
-  }
-}
+// The outputs that one GEMM sums directly.
+constexpr size_t kDirectPixels = 12;
 
 class Winograd1d final : public ConvAlgorithm {
  public:
@@ -73,25 +30,25 @@ class Winograd1d final : public ConvAlgorithm {
         input_stride_(PointStride((strands_.block_length() / kStrandTile + pieces_.count - 1) * filters_.inputs())),
         output_stride_(PointStride(strands_.block_length() / kStrandTile * filters_.outputs)),
         // Direct sums use the same memory.
-        patches_size_(
-            std::max(pieces_.points() * input_stride_, (filters_.taps + 1) * filters_.inputs() * VectorWidth())),
-        block_size_(patches_size_ + std::max(pieces_.points() * output_stride_, 2 * filters_.outputs * VectorWidth())) {
-    const Team whole(threads, shape.multiply_adds() / 2);
-    (strands_.blocks() >= 3 * whole.size() ? team_ : step_team_) = whole;
+        patches_size_(std::max(pieces_.points() * input_stride_,
+                               RoundUp(kDirectPixels * filters_.filter_size(), kCacheLineFloats))),
+        block_size_(patches_size_ + std::max(pieces_.points() * output_stride_,
+                                             RoundUp(kDirectPixels * filters_.outputs, kCacheLineFloats))),
+        whole_team_(threads, shape.multiply_adds() / 2),
+        transformed_(filters_, strands_.blocks(), whole_team_) {
+    (strands_.blocks() >= 3 * whole_team_.size() ? team_ : step_team_) = whole_team_;
   }
 
-  WeightLayout layout() const override {
-    return {"Winograd along one axis", pieces_.points() * matrix_size(),
-            [this](const float* weights, float* packed) { PackStrandFilters(filters_, weights, packed); }};
-  }
-  size_t scratch_size() const override { return block_size_ * team_.size(); }
-  bool reads_original_weights() const override { return true; }
+  WeightLayout layout() const override { return Im2colLayout(filters_, Encoding::kFloat32); }
+  size_t scratch_size() const override { return transformed_.scratch_size() + block_size_ * team_.size(); }
   void Load() override { padding_.resize(filters_.inputs()); }
 
   void Run(ThreadPool pool, const ConvOperands& operands) const override {
+    transformed_.Prepare(pool, whole_team_, operands);
+    float* const blocks = operands.scratch + transformed_.scratch_size();
     team_.ForEach(pool, strands_.blocks(), [&](size_t index, size_t member) {
       const StrandBlock block = strands_.Block(index);
-      if (block.count > 0) RunBlock(pool, operands, block, operands.scratch + member * block_size_);
+      if (block.count > 0) RunBlock(pool, operands, block, blocks + member * block_size_);
     });
   }
 
@@ -100,9 +57,6 @@ class Winograd1d final : public ConvAlgorithm {
   // The channels of each input that a block reads.
   using Pixels = std::array<const float*, kMostBlockInputs>;
 
-  // An odd number of cache lines, so that the points of a tile fall in different sets of the cache.
-  static size_t PointStride(size_t floats) { return (DivideUp(floats, kCacheLineFloats) | 1) * kCacheLineFloats; }
-  size_t matrix_size() const { return PackedSize(pieces_.count * filters_.inputs(), filters_.outputs); }
   static size_t OutputsOf(const StrandBlock& block, size_t tile) {
     return std::min<size_t>(kStrandTile, block.count - tile * kStrandTile);
   }
@@ -124,17 +78,7 @@ class Winograd1d final : public ConvAlgorithm {
     step_team_.ForEach(pool, tiles + pieces_.count - 1, [&](size_t i, size_t /*member*/) {
       TransformStrandInputs(points, &pixels[i * kStrandTile], inputs, patches + i * inputs, input_stride_);
     });
-    for (size_t point = 0; point < points; ++point) {
-      step_team_.RunGemm(pool, {.rows = tiles,
-                                .columns = filters_.outputs,
-                                .depth = pieces_.count * inputs,
-                                .a = patches + point * input_stride_,
-                                .a_stride = inputs,
-                                .packed_b = operands.packed + point * matrix_size(),
-                                .c = products + point * output_stride_,
-                                .c_stride = filters_.outputs,
-                                .next_packed_b = operands.packed + (point + 1) % points * matrix_size()});
-    }
+    transformed_.Multiply(pool, step_team_, operands, {tiles, patches, input_stride_, products, output_stride_});
     std::array<bool, kStrandBlockTiles> is_at_risk{};
     step_team_.ForEach(pool, tiles, [&](size_t i, size_t /*member*/) {
       is_at_risk[i] = HasTooMuchContrast({&peaks[i * kStrandTile], pieces_.InputsOf(1)}, OutputsOf(block, i)) ||
@@ -173,19 +117,35 @@ class Winograd1d final : public ConvAlgorithm {
     return is_finite;
   }
 
+  // By im2col. The block's transformed inputs and products are used up, so their memory is the scratch.
   void RunDirectly(ThreadPool pool, const ConvOperands& operands, const StrandBlock& block, const Pixels& pixels,
-                   std::span<const bool> is_at_risk, float* patches, float* products) const {
-    std::array<DirectPixel, kCacheLineFloats> direct;
+                   std::span<const bool> is_at_risk, float* patches, float* sums) const {
+    const size_t inputs = filters_.inputs();
+    const size_t outputs = filters_.outputs;
+    std::array<size_t, kDirectPixels> offsets{};
     size_t held = 0;
     const auto flush = [&] {
-      ConvolveDirectly(pool, step_team_, filters_, operands, {direct.data(), std::exchange(held, 0)}, patches,
-                       products);
+      step_team_.RunGemm(pool, {.rows = held,
+                                .columns = outputs,
+                                .depth = filters_.filter_size(),
+                                .a = patches,
+                                .a_stride = filters_.filter_size(),
+                                .packed_b = operands.packed,
+                                .c = sums,
+                                .c_stride = outputs,
+                                .bias = operands.bias});
+      for (size_t i = 0; i < held; ++i) {
+        std::copy_n(sums + i * outputs, outputs, operands.to.y + offsets[i]);
+        operands.to.Finish(offsets[i], offsets[i] + outputs);
+      }
+      held = 0;
     };
     for (size_t output = 0; std::cmp_less(output, block.count); ++output) {
       if (!is_at_risk[output / kStrandTile]) continue;
-      std::copy_n(&pixels[output], filters_.taps, direct[held].taps.begin());
-      direct[held].offset = strands_.OutputPixel(block, output) * filters_.outputs;
-      if (++held == std::min(direct.size(), VectorWidth())) flush();
+      for (size_t tap = 0; tap < filters_.taps; ++tap)
+        std::copy_n(pixels[output + tap], inputs, patches + (held * filters_.taps + tap) * inputs);
+      offsets[held] = strands_.OutputPixel(block, output) * outputs;
+      if (++held == kDirectPixels) flush();
     }
     if (held > 0) flush();
   }
@@ -198,6 +158,8 @@ class Winograd1d final : public ConvAlgorithm {
   size_t output_stride_;
   size_t patches_size_;
   size_t block_size_;
+  Team whole_team_;
+  StrandFilters transformed_;
   Team team_;       // Shares out the blocks.
   Team step_team_;  // Shares each step of a block instead, if the blocks are too few.
   std::vector<float> padding_;

@@ -159,6 +159,7 @@ void CompileConvolutions(const std::vector<Chain>& chains, const Settings& setti
                    method == ConvMethod::kNarrowGroups ? NarrowGroupsLayout(FiltersOf(chain.head))
                                                        : FixedLayout(chain.head, settings.encoding),
                    writer);
+    if (method == ConvMethod::kWinograd1d) RequestGains(chain, writer);
     packed.push_back(chain.Operand(1));
   }
   for (const size_t input : packed) writer.ReleaseInput(input);

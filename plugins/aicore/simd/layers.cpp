@@ -20,6 +20,7 @@ HWY_EXPORT(NarrowGroupsLine);
 HWY_EXPORT(StrandInputs);
 HWY_EXPORT(StrandOutputs);
 HWY_EXPORT(StrandPeaks);
+HWY_EXPORT(StrandWeights);
 
 void AccumulateRows(const StridedMatrix& from, const float* factors, float* to, size_t to_stride) {
   HWY_DYNAMIC_DISPATCH(AddScaledRows)(from, factors, to, to_stride);
@@ -34,6 +35,9 @@ void FindPeaks(const float* const* pixels, size_t count, const float* gains, siz
 }
 void TransformStrandInputs(size_t points, const float* const* pixels, size_t channels, float* to, size_t point_stride) {
   HWY_DYNAMIC_DISPATCH(StrandInputs)(points, pixels, channels, to, point_stride);
+}
+void TransformStrandFilters(size_t points, const float* const* taps, size_t count, float* to, size_t point_stride) {
+  HWY_DYNAMIC_DISPATCH(StrandWeights)(points, taps, count, to, point_stride);
 }
 bool TransformStrandProducts(size_t points, const float* products, size_t point_stride, const StrandTile& tile) {
   return HWY_DYNAMIC_DISPATCH(StrandOutputs)(points, products, point_stride, tile);

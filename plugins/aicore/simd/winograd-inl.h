@@ -55,9 +55,9 @@ struct FourOutputs {
   }
   static HWY_INLINE void Filter(const Vector* g, Vector* to, size_t step) {
     const auto at = [g](float point, float divisor) {
-      return hn::Div(Plus(g[0], point, Plus(g[1], point, g[2])), Splat(divisor));
+      return hn::Mul(Plus(g[0], point, Plus(g[1], point, g[2])), Splat(1 / divisor));
     };
-    to[0] = hn::Div(g[0], Splat(kAA * kBB));
+    to[0] = hn::Mul(g[0], Splat(1 / (kAA * kBB)));
     to[step] = at(kA, 2 * kAA * (kAA - kBB));
     to[2 * step] = at(-kA, 2 * kAA * (kAA - kBB));
     to[3 * step] = at(kB, 2 * kBB * (kBB - kAA));

@@ -24,10 +24,18 @@ inline void StrandPeaks(const float* const* pixels, size_t count, const float* g
 
 template <size_t kPoints>
 struct StrandMatrices {
+  static constexpr size_t kTaps = kPoints + 1 - kStrandTile;
+
   constexpr StrandMatrices() {
     for (size_t point = 0; point < kPoints; ++point) {
       for (size_t i = 0; i < kPoints; ++i)
         inputs[point][i] = static_cast<float>(VanishingPolynomial(kPoints, point)[i]);
+      double divisor = 1;
+      for (size_t other = 0; point + 1 < kPoints && other + 1 < kPoints; ++other) {
+        if (other != point) divisor *= kStrandNodes[point] - kStrandNodes[other];
+      }
+      for (size_t i = 0; i < kTaps; ++i)
+        filters[point][i] = static_cast<float>(PowerAtPoint(kPoints, point, i, kTaps) / divisor);
       for (size_t i = 0; i < kStrandTile; ++i) {
         outputs[i][point] = static_cast<float>(PowerAtPoint(kPoints, point, i, kStrandTile));
       }
@@ -35,6 +43,7 @@ struct StrandMatrices {
   }
 
   float inputs[kPoints][kPoints]{};
+  float filters[kPoints][kTaps]{};
   float outputs[kStrandTile][kPoints]{};
 };
 
@@ -55,6 +64,19 @@ void StrandInputsOf(const float* const* pixels, size_t channels, float* to, size
     MORTISE_UNROLLED for (size_t i = 0; i < kPoints; ++i) inputs[i] = Read(pixels[i] + at, channels - at);
     MORTISE_UNROLLED for (size_t point = 0; point < kPoints; ++point) {
       Write(StrandSum(Splat(0), kMatrices.inputs[point], inputs), to + point * point_stride + at, channels - at);
+    }
+  }
+}
+
+template <size_t kPoints>
+void StrandWeightsOf(const float* const* taps, size_t count, float* to, size_t point_stride) {
+  static constexpr StrandMatrices<kPoints> kMatrices;
+  constexpr size_t kTaps = StrandMatrices<kPoints>::kTaps;
+  for (size_t at = 0; at < count; at += kLanes) {
+    Vector weights[kTaps];
+    MORTISE_UNROLLED for (size_t i = 0; i < kTaps; ++i) weights[i] = taps[i] != nullptr ? Read(taps[i] + at) : Splat(0);
+    MORTISE_UNROLLED for (size_t point = 0; point < kPoints; ++point) {
+      Write(StrandSum(Splat(0), kMatrices.filters[point], weights), to + point * point_stride + at);
     }
   }
 }
@@ -88,6 +110,12 @@ inline void StrandInputs(size_t points, const float* const* pixels, size_t chann
   (points == 6   ? StrandInputsOf<6>
    : points == 7 ? StrandInputsOf<7>
                  : StrandInputsOf<8>)(pixels, channels, to, point_stride);
+}
+
+inline void StrandWeights(size_t points, const float* const* taps, size_t count, float* to, size_t point_stride) {
+  (points == 6   ? StrandWeightsOf<6>
+   : points == 7 ? StrandWeightsOf<7>
+                 : StrandWeightsOf<8>)(taps, count, to, point_stride);
 }
 
 inline bool StrandOutputs(size_t points, const float* products, size_t point_stride, const StrandTile& tile) {

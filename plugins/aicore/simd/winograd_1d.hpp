@@ -37,6 +37,9 @@ void FindPeaks(const float* const* pixels, size_t count, const float* gains, siz
 // `pixels` points to the channels of `points` inputs. The results go to rows that are `point_stride` apart.
 void TransformStrandInputs(size_t points, const float* const* pixels, size_t channels, float* to, size_t point_stride);
 
+// `taps` points to `count` weights, in whole vectors, of each of points - 3 taps. Null stands for zeros.
+void TransformStrandFilters(size_t points, const float* const* taps, size_t count, float* to, size_t point_stride);
+
 struct StrandTile {
   size_t pixels;  // Those inside the image.
   size_t channels;
