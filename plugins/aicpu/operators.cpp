@@ -52,6 +52,7 @@ Op ToOp(const Row& row) {
   op.Table(row.table);
   if (row.attributes.size() == 0) op.AllAttributes();
   if (row.is_random) op.NeverFold();
+  if (row.any_lengths) op.AnyLengths();
   return op;
 }
 
@@ -87,9 +88,9 @@ std::vector<Op> Operators() {
       {"Clip", KERNEL(Clip)},
       {.op_type = "Col2Im", .kernel = KERNEL(Col2Im), .check = CheckReal},
       {"Compress", KERNEL(Compress)},
-      {.op_type = "Concat", .kernel = KERNEL(Concat), .check = CheckAllGiven},
+      {.op_type = "Concat", .kernel = KERNEL(Concat), .check = CheckAllGiven, .plan = PLAN(PlanConcat)},
       {"ConstantOfShape", KERNEL(ConstantOfShape)},
-      {.op_type = "Conv", .kernel = KERNEL(Conv), .plan = PLAN(PlanConv)},
+      {.op_type = "Conv", .kernel = KERNEL(Conv), .plan = PLAN(PlanConv), .any_lengths = false},
       {"ConvInteger", KERNEL(ConvInteger)},
       {"ConvTranspose", KERNEL(ConvTranspose)},
       {"Cos", KERNEL(Cos)},
@@ -104,7 +105,7 @@ std::vector<Op> Operators() {
       {.op_type = "DFT", .prepare = PREPARE(PrepareDFT)},
       {"Div", KERNEL(Div)},
       {.op_type = "Dropout", .prepare = PREPARE(PrepareDropout), .is_random = true},
-      {.op_type = "Einsum", .prepare = PREPARE(PrepareEinsum), .check = CheckAllGiven},
+      {.op_type = "Einsum", .prepare = PREPARE(PrepareEinsum), .check = CheckAllGiven, .any_lengths = true},
       {"Elu", KERNEL(Elu)},
       {"Equal", KERNEL(Equal)},
       {"Erf", KERNEL(Erf)},
@@ -194,15 +195,16 @@ std::vector<Op> Operators() {
       {.op_type = "RegexFullMatch", .prepare = PREPARE(PrepareRegexFullMatch), .check = CHECK(CheckRegexFullMatch)},
       {"Relu", KERNEL(Relu)},
       {.op_type = "Reshape", .kernel = KERNEL(Reshape), .since = 5},
-      {.op_type = "Resize", .kernel = KERNEL(Resize), .check = CheckRealIfCombining},
+      {.op_type = "Resize", .kernel = KERNEL(Resize), .check = CheckRealIfCombining, .any_lengths = false},
       {"ReverseSequence", KERNEL(ReverseSequence)},
       {"RNN", KERNEL(RNN)},
       {"RoiAlign", KERNEL(RoiAlign)},
       {"RotaryEmbedding", KERNEL(RotaryEmbedding)},
       {"Round", KERNEL(Round)},
       {"Scatter", KERNEL(ScatterElements)},
-      {.op_type = "ScatterElements", .kernel = KERNEL(ScatterElements), .check = CheckRealIfCombining},
-      {.op_type = "ScatterND", .kernel = KERNEL(ScatterND), .check = CheckRealIfCombining},
+      {.op_type = "ScatterElements", .kernel = KERNEL(ScatterElements), .check = CheckRealIfCombining,
+       .plan = PLAN(PlanScatter)},
+      {.op_type = "ScatterND", .kernel = KERNEL(ScatterND), .check = CheckRealIfCombining, .plan = PLAN(PlanScatter)},
       {"Selu", KERNEL(Selu)},
       {.op_type = "Shape", .kernel = KERNEL(ShapeOf), .plan = PLAN(PlanShapeOnly)},
       {"Shrink", KERNEL(Shrink)},
@@ -228,7 +230,7 @@ std::vector<Op> Operators() {
       {"Swish", KERNEL(Swish)},
       {"Tan", KERNEL(Tan)},
       {"Tanh", KERNEL(Tanh)},
-      {"TensorScatter", KERNEL(TensorScatter)},
+      {.op_type = "TensorScatter", .kernel = KERNEL(TensorScatter), .plan = PLAN(PlanScatter)},
       {.op_type = "TfIdfVectorizer", .prepare = PREPARE(PrepareTfIdfVectorizer), .table = TABLE(TfIdfVectorizerTable)},
       {"ThresholdedRelu", KERNEL(ThresholdedRelu)},
       {.op_type = "Tile", .kernel = KERNEL(Tile), .since = 6},
@@ -238,12 +240,13 @@ std::vector<Op> Operators() {
       {"Unique", KERNEL(Unique)},
       {"Unpack", KERNEL(Unpack)},
       {"Unsqueeze", KERNEL(Reshape)},
-      {.op_type = "Upsample", .kernel = KERNEL(Resize), .since = 7, .check = CheckRealIfCombining},
+      {.op_type = "Upsample", .kernel = KERNEL(Resize), .since = 7, .check = CheckRealIfCombining, .any_lengths = false},
       {"Where", KERNEL(Where)},
       {"Xor", KERNEL(Xor)},
 
       {.op_type = MORTISE_TRANS_DATA, .kernel = KERNEL(TransData), .domain = kMortise,
-       .attributes = {"dst_format", "src_format"}, .check = CHECK(CheckTransData), .plan = PLAN(PlanTransData)},
+       .attributes = {"dst_format", "src_format"}, .check = CHECK(CheckTransData), .plan = PLAN(PlanTransData),
+       .any_lengths = false},
   };
   // clang-format on
   std::vector<Op> ops = MlOperators();

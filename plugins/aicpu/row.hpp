@@ -41,10 +41,13 @@ struct Row {
   std::initializer_list<std::string> attributes{};
   // Asked after the test that every input is a tensor, to refuse what the kernel does not implement.
   CheckFunction* check = nullptr;
-  // Asks for a workspace, or marks an input as unread.
+  // Asks for a workspace or an alias, or marks an input as unread.
   PlanFunction* plan = nullptr;
   // The host does not run a random operator ahead of time, even if all its inputs are constants.
   bool is_random = false;
+  // One task serves every length of a decoder's steps. The node's dims are then only capacities, so the kernel takes
+  // each size from its context, and what `plan` asks for holds at all of them.
+  bool any_lengths = kernel != nullptr;
 };
 
 // Each of these declares a function that the operator's own file defines in mortise::aicpu, and gives its address. So

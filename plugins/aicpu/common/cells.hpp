@@ -41,6 +41,10 @@ class OutputCells {
   void Copy(int64_t to, const uint8_t* from, int64_t count = 1) {
     if (count > 0) std::memcpy(data_ + to * width_, from, count * width_);
   }
+  // Starts the output with an input's cells, which are there already if the host granted an alias.
+  void StartWith(const Cells& input, int64_t count) {
+    if (input.at(0) != data_) Copy(0, input.at(0), count);
+  }
   // The cells that the first operand of `walk` visits, which must be as many as the output has.
   void Gather(const Walk& walk, const uint8_t* from);
   void Fill(const uint8_t* cell);

@@ -41,9 +41,10 @@ class Buffer {
 };
 
 // Before opset 7, the second operand lines up with the first at `axis`, and PRelu's slopes with the channels.
-Ints AlignSecondOperand(Node node) {
-  const Value a = node.Input(0);
-  const Value b = node.Input(1);
+Ints AlignSecondOperand(const KernelContext& context) {
+  const Node node = context.node();
+  const Value a = context.Input(0);
+  const Value b = context.Input(1);
   Ints dims = b.dims();
   if (node.version() >= 7) return dims;
   int64_t axis = a.rank() - b.rank();
@@ -71,7 +72,7 @@ void Map(const KernelContext& context, LoopTypes types, UnaryLoop loop) {
 
 void Zip(const KernelContext& context, LoopTypes types, BinaryLoop loop) {
   const Source a = SourceOf(context.Input(0));
-  const Ints b_dims = AlignSecondOperand(context.node());
+  const Ints b_dims = AlignSecondOperand(context);
   const Source b{context.Input(1).type(), b_dims, context.Input(1).data()};
   Zip(context.pool(), a, b, TargetOf(context.Output(0, BroadcastDims(a.dims, b.dims))), types, loop);
 }

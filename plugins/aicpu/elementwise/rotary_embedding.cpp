@@ -13,8 +13,7 @@ namespace {
 
 // X is [batch, heads, tokens, head size] or [batch, tokens, heads * head size].
 struct Heads {
-  explicit Heads(Node node) {
-    const Value x = node.Input(0);
+  Heads(Node node, Value x) {
     if (x.rank() != 3 && x.rank() != 4) Fail("X has shape ", x.dims(), "; wanted 3 or 4 axes");
     batch = x.dim(0);
     tokens = x.dim(-2);
@@ -58,7 +57,7 @@ std::vector<int64_t> AngleRows(const KernelContext& context, const Heads& heads,
 
 void RotaryEmbedding(const KernelContext& context) {
   const Node node = context.node();
-  const Heads heads(node);
+  const Heads heads(node, context.Input(0));
   const int64_t turned = Flag(node, "rotary_embedding_dim") ? node.IntAttr("rotary_embedding_dim") : heads.size;
   if (turned < 0 || turned > heads.size || turned % 2 != 0)
     Fail(turned, " features are to be turned; wanted an even number up to ", heads.size);

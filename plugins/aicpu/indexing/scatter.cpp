@@ -26,7 +26,7 @@ void Overwrite(const KernelContext& context, Value updates_value, TargetList for
   const Cells data(context.Input(0));
   const Cells updates(updates_value);
   OutputCells output(context, 0, context.Input(0).dims());
-  output.Copy(0, data.at(0), output.size());
+  output.StartWith(data, output.size());
   for_each_target([&](int64_t to, int64_t from, int64_t count) { output.Copy(to, updates.at(from), count); });
   output.Finish();
 }
@@ -75,6 +75,11 @@ void Update(const KernelContext& context, TargetList for_each_target) {
 
 }  // namespace
 
+// A cache of a fixed size gets each step's keys and values this way, at a cost that must not grow with the cache.
+void PlanScatter(StoreSession& /*session*/, Node node, const RunningParam& param) {
+  if (node.StringAttr("reduction", "none") == "none" && BitsOf(node.Input(0).type()) >= 8) param.InPlace(0, 0);
+}
+
 void ScatterElements(const KernelContext& context) {
   const Value indices = context.Input(1);
   ExpectDims(context.Input(2), "updates", indices.dims());
@@ -104,12 +109,14 @@ void TensorScatter(const KernelContext& context) {
 
   const Lanes lanes(cache.dims(), axis);
   const Elements<int64_t> starts(context.Input(2));
+  // Before any write, since the output may be the cache itself.
+  for (int64_t batch = 0; !wraps && batch < starts.size() && lanes.outer > 0; ++batch) {
+    if (starts[batch] < 0 || starts[batch] > lanes.length - steps)
+      Fail("write index ", starts[batch], " is out of range for ", steps, " steps in a cache of ", lanes.length);
+  }
   Overwrite(context, update, [&](TargetVisitor visit) {
     for (int64_t outer = 0; outer < lanes.outer; ++outer) {
       const int64_t start = starts.empty() ? 0 : starts[outer / (lanes.outer / cache.dim(0))];
-      if (!wraps && (start < 0 || start > lanes.length - steps)) {
-        Fail("write index ", start, " is out of range for ", steps, " steps in a cache of ", lanes.length);
-      }
       for (int64_t step = 0; step < steps; ++step) {
         visit((outer * lanes.length + Wrap(start + step, lanes.length)) * lanes.inner,
               (outer * steps + step) * lanes.inner, lanes.inner);

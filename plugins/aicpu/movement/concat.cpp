@@ -48,6 +48,14 @@ Value LeadingPart(const KernelContext& context, int64_t axis) {
 
 }  // namespace
 
+// With only ones before the axis, the first input is where the output starts, and a state can grow in place.
+void PlanConcat(StoreSession& /*session*/, Node node, const RunningParam& param) {
+  const Value joined = node.Output(0);
+  if (!node.Input(0).is_state() || BitsOf(joined.type()) < 8) return;
+  const int64_t axis = ResolveAxis(node.IntAttr("axis", 1), joined.rank());
+  if (Product(joined.dims().first(axis)) == 1) param.Append(0, 0);
+}
+
 void Concat(const KernelContext& context) {
   const int64_t axis = ResolveAxis(context.node().IntAttr("axis", 1), context.Input(0).rank());
   const Value first = LeadingPart(context, axis);
@@ -66,8 +74,11 @@ void Concat(const KernelContext& context) {
   for (size_t i = 0; i < context.input_count(); ++i) {
     const Cells part(context.Input(i));
     const int64_t run = context.Input(i).dim(axis) * lanes.inner;
-    for (int64_t outer = 0; outer < lanes.outer; ++outer) {
-      output.Copy(outer * total * lanes.inner + start, part.at(outer * run), run);
+    if (i == 0 && lanes.outer == 1) {
+      output.StartWith(part, run);
+    } else {
+      for (int64_t outer = 0; outer < lanes.outer; ++outer)
+        output.Copy(outer * total * lanes.inner + start, part.at(outer * run), run);
     }
     start += run;
   }

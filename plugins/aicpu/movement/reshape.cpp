@@ -12,7 +12,8 @@ void Identity(const KernelContext& context) { context.SetOutput(0, context.Input
 
 void Reshape(const KernelContext& context) {
   const Value input = context.Input(0);
-  const Dims dims = InferredDims(context.node());
+  const bool has_lengths = context.node().Output(0).has_lengths();
+  const Dims dims = has_lengths ? context.Output(0).dims() : InferredDims(context.node());
   if (ElementCount(dims) != input.size()) Fail("cannot give shape ", dims, " to ", input.dims());
   context.SetOutput(0, dims, input.bytes());
 }
@@ -20,7 +21,7 @@ void Reshape(const KernelContext& context) {
 void PlanShapeOnly(StoreSession& /*session*/, Node /*node*/, const RunningParam& param) { param.input(0).unread = 1; }
 
 void ShapeOf(const KernelContext& context) {
-  const Dims dims = context.node().Input(0).dims();
+  const Dims dims = context.Input(0).dims();
   const auto rank = static_cast<int64_t>(dims.size());
   const auto bound = [&](std::string_view name, int64_t if_absent) {
     const int64_t axis = context.node().IntAttr(name, if_absent);
@@ -32,7 +33,7 @@ void ShapeOf(const KernelContext& context) {
 }
 
 void SizeOf(const KernelContext& context) {
-  *context.Output(0, {}).mutable_data<int64_t>() = Product(context.node().Input(0).dims());
+  *context.Output(0, {}).mutable_data<int64_t>() = Product(context.Input(0).dims());
 }
 
 }  // namespace mortise::aicpu

@@ -41,8 +41,7 @@ void Normalize(const T* x, T* y, int64_t length, double mean, double scale, T sh
 }
 
 // Before opset 9, spatial = 0 makes each element of a sample a channel.
-Lanes ChannelLanes(Node node) {
-  const Value x = node.Input(0);
+Lanes ChannelLanes(Node node, Value x) {
   ExpectMinRank(x, "X", 1);
   if (x.rank() == 1 || node.IntAttr("spatial", 1) == 0) return {Ints{x.dim(0), Product(x.dims().subspan(1))}, 1};
   return {x.dims(), 1};
@@ -111,7 +110,7 @@ void NormalizeGroups(const KernelContext& context, int64_t group_size, int64_t s
 }  // namespace
 
 void BatchNormalization(const KernelContext& context) {
-  const Lanes lanes = ChannelLanes(context.node());
+  const Lanes lanes = ChannelLanes(context.node(), context.Input(0));
   size_t input = 1;
   for (const char* name : {"scale", "B", "the mean", "the variance"})
     ExpectSize(context.Input(input++), name, lanes.length);

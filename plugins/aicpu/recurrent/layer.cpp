@@ -15,24 +15,24 @@ enum class Direction { kForward, kReverse, kBidirectional };
 
 // The sizes of a layer, and where its layout puts things. Offsets count rows.
 struct Geometry {
-  Geometry(Node node, int64_t gate_count)
-      : direction(Choice<Direction>(node, "direction", {"forward", "reverse", "bidirectional"})),
+  Geometry(const KernelContext& context, int64_t gate_count)
+      : direction(Choice<Direction>(context.node(), "direction", {"forward", "reverse", "bidirectional"})),
         directions(direction == Direction::kBidirectional ? 2 : 1),
-        is_batch_first(Flag(node, "layout")) {
-    const Value x = node.Input(kX);
+        is_batch_first(Flag(context.node(), "layout")) {
+    const Value x = context.Input(kX);
     ExpectRank(x, "X", 3);
-    ExpectRank(node.Input(kRecurrentWeights), "R", 3);
+    ExpectRank(context.Input(kRecurrentWeights), "R", 3);
     steps = x.dim(is_batch_first ? 1 : 0);
     batch = x.dim(is_batch_first ? 0 : 1);
     features = x.dim(2);
-    units = node.IntAttr("hidden_size", node.Input(kRecurrentWeights).dim(2));
+    units = context.node().IntAttr("hidden_size", context.Input(kRecurrentWeights).dim(2));
     width = gate_count * units;
-    ExpectDims(node.Input(kWeights), "W", {directions, width, features});
-    ExpectDims(node.Input(kRecurrentWeights), "R", {directions, width, units});
-    ExpectDims(node.Input(kBias), "B", {directions, 2 * width});
-    ExpectDims(node.Input(kLengths), "sequence_lens", {batch});
-    ExpectDims(node.Input(kInitialHidden), "initial_h", StateDims());
-    ExpectDims(node.Input(kInitialCell), "initial_c", StateDims());
+    ExpectDims(context.Input(kWeights), "W", {directions, width, features});
+    ExpectDims(context.Input(kRecurrentWeights), "R", {directions, width, units});
+    ExpectDims(context.Input(kBias), "B", {directions, 2 * width});
+    ExpectDims(context.Input(kLengths), "sequence_lens", {batch});
+    ExpectDims(context.Input(kInitialHidden), "initial_h", StateDims());
+    ExpectDims(context.Input(kInitialCell), "initial_c", StateDims());
   }
 
   Ints StateDims() const { return is_batch_first ? Ints{batch, directions, units} : Ints{directions, batch, units}; }
@@ -118,7 +118,7 @@ void RecurrentStep::AddRecurrence(Matrix<double> state, int64_t first, int64_t c
 void RunRecurrentLayer(const KernelContext& context, int64_t gate_count,
                        std::initializer_list<std::string_view> default_activations,
                        FunctionRef<void(const RecurrentStep&)> advance) {
-  const Geometry geometry(context.node(), gate_count);
+  const Geometry geometry(context, gate_count);
   const auto [direction, directions, is_batch_first, steps, batch, features, units, width] = geometry;
   const std::vector<Activation> activations = ReadActivations(context.node(), directions, default_activations);
   const std::vector<int64_t> lengths = ReadLengths(context.Input(kLengths), geometry);

@@ -11,8 +11,7 @@
 namespace mortise::aicpu {
 namespace {
 
-Window PoolingWindow(Node node) {
-  const Value x = node.Input(0);
+Window PoolingWindow(Node node, Value x) {
   ExpectMinRank(x, "X", 3);
   Window window(node, x.dims().subspan(2), node.IntsAttr("kernel_shape"));
   window.Slide(node);
@@ -22,7 +21,7 @@ Window PoolingWindow(Node node) {
 struct Pooling {
   explicit Pooling(const KernelContext& context)
       : pool(context.pool()),
-        window(PoolingWindow(context.node())),
+        window(PoolingWindow(context.node(), context.Input(0))),
         dims(window.OutputDims(context.Input(0).dim(0), context.Input(0).dim(1))),
         planes(dims[0] * dims[1]),
         pixels(Product(window.image)),
