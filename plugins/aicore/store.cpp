@@ -37,8 +37,7 @@ Status ApplyAmxSwitch() {
   return Ok();
 }
 
-void ClaimLargest(OfferedGraph& graph, Node first, std::span<const Table::Claimant> claimants,
-                  const Accepts& accepts) {
+void ClaimLargest(OfferedGraph& graph, Node first, std::span<const Table::Claimant> claimants, const Accepts& accepts) {
   const char* type = nullptr;
   std::vector<Node> largest{first};
   for (const Table::Claimant& claimant : claimants) {

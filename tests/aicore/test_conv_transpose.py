@@ -32,9 +32,12 @@ def test_windows(cases):
 def test_affine_nodes_and_an_activation_are_fused(cases):
     y = transposed(cases, [1, 8, 6, 5], [8, 3, 2, 2], group=2, strides=[2, 2])
     cases.output("Relu", cases.batch_norm(cases.op("Add", cases.constant([1, 6, 1, 1]), y), 6))
+    y = transposed(cases, [1, 4, 7], [4, 3, 2])
+    cases.output("Mul", y, cases.op("Sigmoid", y))
     # A constant for each column is no affine node.
     cases.output("Add", transposed(cases, [1, 4, 3], [4, 4, 2]), cases.constant([4]))
-    assert cases.groups()["FusedConvTranspose"] == ["ConvTranspose", "Add", "BatchNormalization", "Relu"]
+    affine, gated = ["ConvTranspose", "Add", "BatchNormalization", "Relu"], ["ConvTranspose", "Sigmoid", "Mul"]
+    assert cases.groups()["FusedConvTranspose"] == affine + gated
     cases.check_against_other_stores()
 
 
