@@ -21,9 +21,9 @@ size_t CountTiles(const Window& window, size_t side) {
   return window.batch * DivideUp(window.height.output, side) * DivideUp(window.width.output, side);
 }
 
-// Transforming the filters takes about as long as ten tiles do. From this many on, each launch does it, so that a
+// Transforming the filters takes about as long as a dozen tiles do. From this many on, each launch does it, so that a
 // model's transformed filters, at four times the size, are never all in memory.
-constexpr size_t kFewestTilesToTransformAtLaunch = 192;
+constexpr size_t kFewestTilesToTransformAtLaunch = 64;
 
 // For the outputs from `first` on, whose `panel` is in Im2colLayout. Each point is a matrix with a row for each input
 // and a column for each output.
