@@ -90,10 +90,6 @@ std::optional<Activation> ComposeActivation(const Match& match, const std::strin
   return whole;
 }
 
-Pattern FromEitherInput(const Pattern& node, const Pattern& source) {
-  return node.From(0, source).Or(node.From(1, source));
-}
-
 }  // namespace
 
 std::optional<Activation> ActivationOf(Node node) {
@@ -122,6 +118,10 @@ std::optional<Activation> GatedBy(const Activation& gate) {
   if (gate.kind == Kind::kSigmoid) return Activation{Kind::kSilu};
   if (gate.kind == Kind::kHardSigmoid) return Activation{Kind::kHardSwish, gate.alpha, gate.beta};
   return std::nullopt;
+}
+
+Pattern FromEitherInput(const Pattern& node, const Pattern& source) {
+  return node.From(0, source).Or(node.From(1, source));
 }
 
 Pattern ActivationNodes(const std::string& stage) {

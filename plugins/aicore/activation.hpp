@@ -14,6 +14,9 @@ std::optional<Activation> ActivationOf(Node node);
 // The function x * gate(x), if aicore has it.
 std::optional<Activation> GatedBy(const Activation& gate);
 
+// `node`, with `source` making one of its two inputs.
+Pattern FromEitherInput(const Pattern& node, const Pattern& source);
+
 // Nodes that compute one activation of x: a function of one node, or x times a gate, and then any arithmetic with
 // scalar constants. A gate is Sigmoid(x), HardSigmoid(x) or Clip(x + c, 0, h), in which exporters spell out HardSwish,
 // and may be scaled. The names of the parts start with `stage`.

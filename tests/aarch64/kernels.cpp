@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "simd/blocks.hpp"
 #include "simd/bytes.hpp"
 #include "simd/fold.hpp"
 #include "simd/gates.hpp"
@@ -110,6 +111,44 @@ void TestInt8(const Microkernel& kernel, size_t m, size_t n, size_t steps) {
     const double sum = Sum(k, [&](size_t i) { return x[at / n * k + i] * w[at % n * k + i]; });
     return std::clamp(std::nearbyint(sum * 0x1p-9) + 100, 0.0, 255.0);
   });
+}
+
+// Every scale is 1/64, and the codes are random words.
+void TestBlocks(size_t m, size_t n, size_t bits) {
+  constexpr size_t kDepth = 64;
+  constexpr float kScale = 1.0F / 64;
+  const size_t width = kBlockPanelVectors * VectorWidth();
+  BlockWeights weights{.depth = kDepth, .columns = n, .bits = bits, .block_size = kDepth, .shared_zero_point = 7};
+  const auto bytes = Numbers<uint8_t>(weights.WordsOf(RoundUp(n, width)) * sizeof(float), 0, 256);
+  std::vector<float> words(bytes.size() / sizeof(float));
+  std::ranges::copy(bytes, reinterpret_cast<uint8_t*>(words.data()));
+  for (size_t column = 0; column < n; column += width) std::fill_n(&words[weights.WordsOf(column)], width, kScale);
+  weights.words = words.data();
+  const auto weight = [&](size_t k, size_t column) {
+    const size_t word = weights.WordsOf(column / width * width) + (1 + k * bits / 32) * width + column % width;
+    const int byte = bytes[word * sizeof(float) + k % 4];
+    return ((bits == 8 ? byte : k % 8 < 4 ? byte % 16 : byte / 16) - double{weights.shared_zero_point}) * kScale;
+  };
+  // Whole numbers up to 127 are rounded without loss.
+  auto a = Numbers<float>(m * kDepth, -127, 127);
+  for (size_t i = 0; i < a.size(); ++i) a[i] = i % ActivationGroup::kMostCodes == 0 ? -127 : std::round(a[i]);
+  const auto wanted = [&](size_t at) {
+    return Sum(kDepth, [&](size_t k) { return a[at / n * kDepth + k] * weight(k, at % n); });
+  };
+  std::vector<ActivationGroup> groups(m * weights.groups());
+  std::vector<float> c(m * n);
+  for (size_t row = 0; row < m; ++row) {
+    RoundActivations(&a[row * kDepth], weights, &groups[row * weights.groups()]);
+    MultiplyRow(&a[row * kDepth], weights, {&c[row * n], n});
+  }
+  Expect("blocks in float32", c, wanted, 0);
+  std::ranges::fill(c, 0);
+  MultiplyRounded(groups.data(), m, weights, {c.data(), n});
+  Expect("blocks in integers", c, wanted, 0);
+  std::vector<float> panels(PackedSize(kDepth, n));
+  DequantizePanels(weights, panels.data());
+  RunGemm({m, n, kDepth, a.data(), kDepth, panels.data(), c.data(), n});
+  Expect("dequantised blocks", c, wanted, 0);
 }
 
 void TestActivations(size_t count) {
@@ -219,6 +258,7 @@ int TestAll() {
       TestTranspose<uint16_t>(m, n);
       TestTranspose<float>(m, n);
       TestDepthwise(m, n);
+      for (const size_t bits : {4, 8}) TestBlocks(m, n, bits);
       for (const size_t k : {1, 19}) {
         TestGemm(m, n, k);
         for (const Microkernel& kernel : Microkernels()) {

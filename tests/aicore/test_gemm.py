@@ -150,3 +150,14 @@ def test_gemm_takes_a_left_side_of_any_rank(cases):
             cases.output("Gemm", a, make([5, 7]), make([*rows[-1:], 1]), transB=1, alpha=0.5, beta=2.0)
             cases.output("Relu", cases.op("Gemm", a, make([7, 5]), make([5])))
     cases.check(opset=29)
+
+
+def test_an_embedding_table_that_is_the_transpose_of_large_weights(cases):
+    """The host folds nothing over 64 MiB."""
+    weights = cases.rng.random([65, 2**18 - 3], np.float32)
+    indices = np.int64([[0, 17], [-1, 2**18 - 20]])
+    table = cases.op("Transpose", cases.constant(weights))
+    cases.output("Gather", table, cases.input(indices))
+    result = cases.run("--require", "aicore")
+    np.testing.assert_array_equal(result.outputs[0], weights.T[indices])
+    assert cases.groups() == {"TransposedGather": ["Transpose", "Gather"]}

@@ -103,8 +103,36 @@ def test_spelled_out_norms(cases):
 
 def test_rms_normalization(cases):
     cases.output("RMSNormalization", cases.input([3, 5, 70]), cases.constant([70]))
+    cases.output("RMSNormalization", cases.input([300, 5, 67]), cases.input([5, 67]), axis=1, epsilon=0.5)
+    expected = cases.reference(23)
+    # The sum of these squares overflows, but their mean does not.
+    scale = cases.array([64])
+    cases.output("RMSNormalization", cases.input(np.full([64], 1e19, np.float32)), cases.constant(scale))
+    cases.check(opset=23, expected=[*expected, scale])
+    assert not cases.groups(23)
+
+
+def test_rms_normalization_with_a_broadcast_scale_runs_as_its_parts(cases):
+    cases.output("RMSNormalization", cases.input([3, 5, 70]), cases.constant([70]), axis=1)
     cases.check_against_other_stores(23)
     assert list(cases.groups(23)) == ["FusedNorm"]
+
+
+def test_rms_normalization_of_a_residual_sum(cases):
+    expected = []
+    for skip_shape, has_bias in itertools.product(([40, 30, 67], [30, 67], [40, 1, 1]), (False, True)):
+        arrays = [cases.array(shape) for shape in ([40, 30, 67], skip_shape, [67], [67])[: 3 + has_bias]]
+        y = cases.op("com.microsoft.SkipSimplifiedLayerNormalization", *map(cases.input, arrays), epsilon=0.25)
+        total = sum(array.astype(np.float64) for array in arrays[:2] + arrays[3:])
+        cases.outputs.append(y)
+        expected.append(total / np.sqrt((total**2).mean(-1, keepdims=True) + 0.25) * arrays[2])
+        if has_bias:
+            cases.lines[-1] = cases.lines[-1].replace(f"{y} =", f"{y}, , , {y}_sum =")
+            cases.calls[f"{y}_sum"] = cases.calls[y]
+            cases.outputs.append(f"{y}_sum")
+            expected.append(total)
+    cases.check(expected=expected)
+    assert not cases.groups()
 
 
 def test_softmax_and_layer_norm_over_channels(cases):

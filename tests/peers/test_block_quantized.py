@@ -51,10 +51,26 @@ def test_a_bias_and_flat_parameters(zero_points, dtype):
     assert_node_matches("MatMulNBits", inputs, constants=range(1, 6), **attributes)
 
 
-def test_every_accuracy_level_is_exact():
+@pytest.mark.parametrize("level", [1, 2, 3])
+def test_accuracy_levels_below_4_are_exact(level):
     inputs, attributes = nbits()
     exact = by_onnxruntime(*one_node("MatMulNBits", inputs, **attributes))
-    assert_node_matches("MatMulNBits", inputs, constants=[1, 2], expected=exact, accuracy_level=4, **attributes)
+    assert_node_matches("MatMulNBits", inputs, constants=[1, 2], expected=exact, accuracy_level=level, **attributes)
+
+
+@pytest.mark.parametrize("block", [16, 32, 128])
+@pytest.mark.parametrize("bits", [4, 8])
+def test_accuracy_level_4_rounds_no_more_than_onnx_runtime_does(bits, block):
+    inputs, attributes = nbits(bits, depth=256, block=block, columns=64, zero_points="packed", rows=(16,))
+    (exact,) = by_onnxruntime(*one_node("MatMulNBits", inputs, **attributes))
+    model, feed = one_node("MatMulNBits", inputs, constants=[1, 2, 3], accuracy_level=4, **attributes)
+    np.testing.assert_allclose(by_mortise(model, feed, exclude=["aicore"])[0], exact, atol=1e-5)
+    # Its rule is to round each block to 127 steps, where the processor has the kernels.
+    blocks = inputs[0].reshape(16, -1, block)
+    steps = np.abs(blocks).max(-1, keepdims=True) / 127
+    rounded = (np.rint(blocks / steps) * steps).reshape(16, -1)
+    (theirs,) = by_onnxruntime(*one_node("MatMulNBits", [rounded, *inputs[1:]], **attributes))
+    assert np.linalg.norm(by_mortise(model, feed)[0] - exact) < 1.01 * np.linalg.norm(theirs - exact)
 
 
 def test_no_rows():

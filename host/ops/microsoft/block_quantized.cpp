@@ -108,7 +108,7 @@ class NBitWeights {
   Wire zero_points_;
 };
 
-// accuracy_level permits rounding A. It does not ask for that, so every level gets the exact product.
+// accuracy_level permits rounding A. It does not ask for that, so at every level the parts give the exact product.
 Wires MatMulNBits(const Operator& op, const Wires& inputs) {
   RefuseOtherBits(op);
   RefuseOperand(OperandAt(inputs, 4), "g_idx");
@@ -213,6 +213,7 @@ OpDefs BlockQuantizedOps() {
           .Cases(
               {{"K=64, N=5, block_size=32, accuracy_level=0 | T[3,64] cu8[5,2,16]<256 cT[5,2]+",
                 "K=40, N=5, block_size=16, accuracy_level=0 | T[2,1,40] cu8[5,3,8]<256 cT[5,3]+ cu8[5,2]<256 _ cT[5]",
+                "K=96, N=19, block_size=32, accuracy_level=4 | T[5,96] cu8[19,3,16]<256 cT[19,3]+",
                 "K=32, N=5, block_size=16 | T[3,32] cu8[5,2,8]<256 cT[10]+ cT[10]+",
                 "K=32, N=5, block_size=32, bits=2 | T[3,32] cu8[5,1,8]<256 cT[5,1]+",
                 "K=16, N=5, block_size=16, bits=8 | T[1,16] cu8[5,1,16]<256 cT[5,1]+ cu8[5,1]<256",

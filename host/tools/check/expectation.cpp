@@ -76,6 +76,7 @@ void Expectation::OpenReference(const std::shared_ptr<const Registry>& reference
     is_deterministic_ = is_deterministic_ && (node.is_control_flow() || IsDeterministic(node));
     combines_ = combines_ || (node.op->def != nullptr && node.op->def->work_rule != nullptr);
     quantizes_ = quantizes_ || node.Has(Trait::kQuantizes);
+    permitted_error_ += PermittedError(node);
   });
   for (const Node& node : graph.nodes | std::views::take(kMostNodesShown)) {
     node.ForEachOutput([&](ValueId id) {
@@ -145,7 +146,7 @@ void Expectation::Check(size_t data_set, size_t output, const Tensor& got, std::
   const bool accumulates = terms_ > 1 || node_count_ > 1;
   // Narrow floats are summed in float32, so their own rounding does not grow with a sum's length.
   const double growth = BitsOf(computed_in) < 32 ? 1 : std::max(1.0, std::sqrt(terms_ / 1024));
-  const double relative = RelativeTolerance(computed_in) * growth;
+  const double relative = RelativeTolerance(computed_in) * growth + permitted_error_;
   const double own = LargestMagnitude(wanted);
   const double magnitude =
       accumulates ? std::max(own, can_reference_run() ? magnitudes_[data_set] : 0) : std::min(own, 256.0);

@@ -44,6 +44,7 @@ class Expectation {
   bool is_deterministic_ = true;
   bool combines_ = false;  // Whether a node makes an element of many.
   bool quantizes_ = false;
+  double permitted_error_ = 0;
   std::vector<double> magnitudes_;  // For each data set, the largest on the way to its outputs.
 };
 

@@ -64,7 +64,11 @@ Judgement Judge::Assess(Excerpt excerpt, const Values& got) const {
   }
   const std::shared_ptr<Executable> executable = subject_.executable(0);
   double sum_length = 0;
-  for (const Node* node : excerpt.nodes) sum_length += SumLength(executable->model(), *node, types);
+  double permitted = 0;
+  for (const Node* node : excerpt.nodes) {
+    sum_length += SumLength(executable->model(), *node, types);
+    permitted += PermittedError(*node);
+  }
   const bool quantizes =
       std::ranges::any_of(excerpt.nodes, [](const Node* node) { return node->Has(Trait::kQuantizes); });
 
@@ -72,7 +76,7 @@ Judgement Judge::Assess(Excerpt excerpt, const Values& got) const {
   for (const auto& [id, wanted] : result.excerpt.outputs) {
     const Tensor& given = got.at(id);
     const DataType lowest = LowestType(wanted.data_type(), subject_.settings().text("precision"));
-    const double rounding = RoundingTolerance(lowest, sum_length, result.excerpt.nodes.size());
+    const double rounding = RoundingTolerance(lowest, sum_length, result.excerpt.nodes.size()) + permitted;
     Tolerance tolerance = chosen_.For(wanted, rounding, SaturationTolerance(result.excerpt, lowest));
     const bool is_same = given.type == wanted.type && given.bytes() == wanted.bytes();
     // A value that lies between two steps may be rounded to either.

@@ -40,6 +40,15 @@ double RoundingTolerance(DataType computed_in, double sum_length, size_t node_co
          4 * NarrowRounding(computed_in) * std::sqrt(static_cast<double>(node_count));
 }
 
+// At MatMulNBits' accuracy_level 4, activations may become 8-bit blocks. Each is then off by up to 2^-8 of the largest
+// in its block, and this leaves room for a largest that is several times the typical one.
+double PermittedError(const Node& node) {
+  constexpr int64_t kInt8Level = 4;
+  const bool may_round = node.op->domain == "com.microsoft" && node.op->type == "MatMulNBits" &&
+                         node.op->Int("accuracy_level", 0) == kInt8Level;
+  return may_round ? 0x1p-6 : 0;
+}
+
 double SaturationTolerance(const Excerpt& excerpt, DataType computed_in) {
   const auto saturates = [&](const Node* node) { return node->Has(Trait::kSaturates); };
   if (std::ranges::none_of(excerpt.nodes, saturates)) return 0;

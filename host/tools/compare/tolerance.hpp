@@ -27,6 +27,9 @@ DataType LowestType(DataType type, const std::string& precision);
 // The relative error of some nodes that sum so many terms into an element.
 double RoundingTolerance(DataType computed_in, double sum_length, size_t node_count);
 
+// The relative error that a node's own attributes permit, whatever the session's precision. It is 0 for most.
+double PermittedError(const Node& node);
+
 // Functions that level off are exact to a rounding of their input, however small their result is.
 double SaturationTolerance(const Excerpt& excerpt, DataType computed_in);
 

@@ -40,13 +40,13 @@ const Pattern& GemmPattern() {
   return pattern;
 }
 
-// The right-hand operand as a matrix, after any transposition. A vector is taken as one column.
-StridedMatrix RightMatrix(const Chain& chain, const float* data = nullptr) {
+// The layout of the right-hand operand as a matrix, after any transposition. A vector is taken as one column.
+StridedMatrix RightMatrix(const Chain& chain) {
   const Value b = chain.weights;
   const size_t rows = b.dim(0);
   const size_t columns = b.rank() == 2 ? b.dim(1) : 1;
-  if (chain.transpose || chain.head.IntAttr("transB", 0) != 0) return {data, columns, rows, 1, columns};
-  return {data, rows, columns, columns, 1};
+  if (chain.transpose || chain.head.IntAttr("transB", 0) != 0) return {nullptr, columns, rows, 1, columns};
+  return {nullptr, rows, columns, columns, 1};
 }
 
 void PackScaled(const StridedMatrix& matrix, float alpha, const Microkernel& kernel, float* packed) {
@@ -195,14 +195,8 @@ void CompileGemm(Node node, const Settings& settings, const Writer& writer) {
   const Chain chain(node, GemmPattern());
   const Node head = chain.head;
   if (!chain.transpose && !HasFixedWeights(head)) return;
-  const StridedMatrix right = RightMatrix(chain);
-  const float alpha = head.FloatAttr("alpha", 1);
-  const Microkernel& kernel = KernelFor(EncodingOf(head, settings));
-  const std::string key = StrCat("matrix ", chain.weights.id(), " ", right.row_stride, " ", right.column_stride, " ",
-                                 std::bit_cast<uint32_t>(alpha));
-  writer.RequestConstant(key, kernel.PackedSize(right.rows, right.columns) * sizeof(float), [&](void* memory) {
-    PackScaled(RightMatrix(chain, chain.weights.data<float>()), alpha, kernel, static_cast<float*>(memory));
-  });
+  RequestPackedMatrix(chain.weights, RightMatrix(chain), head.FloatAttr("alpha", 1),
+                      KernelFor(EncodingOf(head, settings)), writer);
   writer.ReleaseInput(chain.Operand(1));
 }
 
@@ -224,6 +218,16 @@ const Registration kGemmRows([](Table& table) {
 });
 
 }  // namespace
+
+void RequestPackedMatrix(Value weights, StridedMatrix layout, float alpha, const Microkernel& kernel,
+                         const Writer& writer) {
+  const std::string key = StrCat("matrix ", weights.id(), " ", layout.row_stride, " ", layout.column_stride, " ",
+                                 std::bit_cast<uint32_t>(alpha), " ", static_cast<int>(kernel.encoding));
+  writer.RequestConstant(key, kernel.PackedSize(layout.rows, layout.columns) * sizeof(float), [&](void* memory) {
+    layout.data = weights.data<float>();
+    PackScaled(layout, alpha, kernel, static_cast<float*>(memory));
+  });
+}
 
 bool HasFixedWeights(Node node) {
   const Value weights = node.Input(1);

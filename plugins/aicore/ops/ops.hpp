@@ -2,6 +2,7 @@
 #pragma once
 
 #include "chain.hpp"
+#include "simd/microkernel.hpp"
 #include "table.hpp"
 
 namespace mortise::aicore {
@@ -15,8 +16,15 @@ Pattern ConvEnding();
 Chain ConvChainOf(Node node);
 void CompileConvolutions(const std::vector<Chain>& chains, const Settings& settings, const Writer& writer);
 
+// For a norm over the axes from `axis` on, whose scale and bias must have just those.
+Check CheckLayerNorm;
+
 // A MatMul whose right-hand side is a batch of matrices.
 Factory MakeBatchedGemm;
+
+// Packs alpha times a constant, which has that layout, once for all the nodes that ask alike.
+void RequestPackedMatrix(Value weights, StridedMatrix layout, float alpha, const Microkernel& kernel,
+                         const Writer& writer);
 
 // Whether a Conv, MatMul or Gemm has weights that can be packed ahead of its runs.
 bool HasFixedWeights(Node node);

@@ -150,29 +150,6 @@ std::unique_ptr<Operation> MakeSoftmax(Node node, const Settings& settings) {
   return std::make_unique<Softmax>(Slabs(x.dims(), axis, end, settings), kNd);
 }
 
-Status CheckLayerNorm(Node node) {
-  if (node.IntAttr("stash_type") != 1)
-    return Refuse("stash_type is ", node.IntAttr("stash_type"), "; only 1 is implemented");
-  const Value x = node.Input(0);
-  const int64_t axis = node.IntAttr("axis");
-  if (axis >= 0 && x.rank() < 0) return Refuse("the input's rank is unknown; only a negative axis is then implemented");
-  const int64_t axes = axis < 0 ? -axis : x.rank() - axis;
-  for (const size_t input : {1, 2}) {
-    const Value parameter = node.Input(input);
-    if (!parameter) continue;
-    bool fits = parameter.has_static_shape() && parameter.rank() == axes;
-    for (int64_t i = -axes; fits && i < 0; ++i) {
-      const int64_t wanted = x.rank() >= -i ? x.dim(i) : MORTISE_UNKNOWN;
-      fits = wanted == MORTISE_UNKNOWN ? parameter.dim(i) != 1 : parameter.dim(i) == wanted;
-    }
-    if (!fits) {
-      return Refuse("input ", input, " has shape ", parameter.dims(),
-                    "; only that of the normalised axes is implemented");
-    }
-  }
-  return Ok();
-}
-
 std::unique_ptr<Operation> MakeLayerNorm(Node node, const Settings& settings) {
   const Value x = node.Input(0);
   const size_t axis = AxisOf(x, node.IntAttr("axis"));
@@ -256,4 +233,28 @@ const Registration kReductionRows([](Table& table) {
 });
 
 }  // namespace
+
+Status CheckLayerNorm(Node node) {
+  if (node.IntAttr("stash_type") != 1)
+    return Refuse("stash_type is ", node.IntAttr("stash_type"), "; only 1 is implemented");
+  const Value x = node.Input(0);
+  const int64_t axis = node.IntAttr("axis");
+  if (axis >= 0 && x.rank() < 0) return Refuse("the input's rank is unknown; only a negative axis is then implemented");
+  const int64_t axes = axis < 0 ? -axis : x.rank() - axis;
+  for (const size_t input : {1, 2}) {
+    const Value parameter = node.Input(input);
+    if (!parameter) continue;
+    bool fits = parameter.has_static_shape() && parameter.rank() == axes;
+    for (int64_t i = -axes; fits && i < 0; ++i) {
+      const int64_t wanted = x.rank() >= -i ? x.dim(i) : MORTISE_UNKNOWN;
+      fits = wanted == MORTISE_UNKNOWN ? parameter.dim(i) != 1 : parameter.dim(i) == wanted;
+    }
+    if (!fits) {
+      return Refuse("input ", input, " has shape ", parameter.dims(),
+                    "; only that of the normalised axes is implemented");
+    }
+  }
+  return Ok();
+}
+
 }  // namespace mortise::aicore

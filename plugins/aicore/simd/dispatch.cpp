@@ -47,6 +47,7 @@ HWY_EXPORT(QuantizeRow);
 HWY_EXPORT(RowExtremes);
 HWY_EXPORT(RowLayerNorm);
 HWY_EXPORT(RowMean);
+HWY_EXPORT(RowRmsNorm);
 HWY_EXPORT(RowSoftmax);
 HWY_EXPORT(SlideAlong);
 HWY_EXPORT(ThisTarget);
@@ -151,6 +152,9 @@ void SoftmaxOfColumns(const float* x, float* y, size_t rows, size_t columns, siz
 }
 Moments LayerNormOfRow(const float* x, const float* scale, Row bias, float epsilon, float* y, size_t count) {
   return HWY_DYNAMIC_DISPATCH(RowLayerNorm)(x, scale, bias, epsilon, y, count);
+}
+void RmsNormOfRow(const float* x, const float* scale, float epsilon, float* y, size_t count) {
+  HWY_DYNAMIC_DISPATCH(RowRmsNorm)(x, scale, epsilon, y, count);
 }
 float MeanOfRow(const float* x, size_t count) { return HWY_DYNAMIC_DISPATCH(RowMean)(x, count); }
 void MeanOfColumns(const float* x, float* y, size_t rows, size_t columns, size_t row_stride) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "simd/activation.hpp"
 #include "simd/elementary.hpp"
@@ -217,6 +218,17 @@ inline Moments RowLayerNorm(const float* x, const float* scale, Row bias, float 
     Write(hn::MulAdd(standard, Read(scale + i, lanes), ReadRow(bias, i, lanes)), y + i, lanes);
   });
   return {head, inverse};
+}
+
+inline void RowRmsNorm(const float* x, const float* scale, float epsilon, float* y, size_t count) {
+  double squares =
+      SumAlong(count, [=](size_t i, size_t lanes) { return hn::Mul(Read(x + i, lanes), Read(x + i, lanes)); });
+  // Their sum may overflow where their mean does not.
+  if (std::isinf(squares)) squares = std::inner_product(x, x + count, x, 0.0);
+  const float inverse = 1 / std::sqrt(static_cast<float>(squares / static_cast<double>(count)) + epsilon);
+  ForEachVector(count, [=](size_t i, size_t lanes) {
+    Write(hn::Mul(hn::Mul(Read(x + i, lanes), Splat(inverse)), Read(scale + i, lanes)), y + i, lanes);
+  });
 }
 
 }  // namespace mortise::aicore::HWY_NAMESPACE

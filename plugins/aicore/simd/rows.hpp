@@ -45,6 +45,8 @@ struct Moments {
 };
 // y = (x - mean) / sqrt(variance + epsilon) * scale + bias
 Moments LayerNormOfRow(const float* x, const float* scale, Row bias, float epsilon, float* y, size_t count);
+// y = x / sqrt(mean(x * x) + epsilon) * scale
+void RmsNormOfRow(const float* x, const float* scale, float epsilon, float* y, size_t count);
 
 float MeanOfRow(const float* x, size_t count);
 void MeanOfColumns(const float* x, float* y, size_t rows, size_t columns, size_t row_stride);
