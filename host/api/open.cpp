@@ -98,6 +98,13 @@ std::unique_ptr<Session> OpenSession(const MortiseHost& host, const std::filesys
   return Open(host.registry(), path, options);
 }
 
+std::vector<Port> StateInputsOf(const Session& session) {
+  std::vector<Port> ports;
+  if (session.settings().names("state").empty()) return ports;
+  for (const StatePair& pair : *session.own_state()->pairs()) ports.push_back(session.whole_desc().inputs[pair.input]);
+  return ports;
+}
+
 }  // namespace mortise::host
 
 using namespace mortise::host;
@@ -126,8 +133,15 @@ MortiseStatus* MortiseModelDescLoad(const MortiseHost* host, const char* model_p
                                     const MortiseSessionOptions* options, const MortiseModelDesc** desc) {
   return Guarded([&] {
     const MortiseModelDesc*& result = NotNull(desc, "desc");
-    result = new ApiDesc(
-        Describe(NotNull(host, "host").registry(), &NotNull(model_path, "model_path"), ReadSessionOptions(options)));
+    const SharedRegistry registry = NotNull(host, "host").registry();
+    const std::filesystem::path path = &NotNull(model_path, "model_path");
+    const Options given = ReadSessionOptions(options);
+    if (given.names("state").empty()) {
+      result = new ApiDesc(Describe(registry, path, given));
+    } else {
+      const std::unique_ptr<Session> session = Open(registry, path, given);
+      result = new ApiDesc(session->desc(), StateInputsOf(*session));
+    }
   });
 }
 

@@ -40,4 +40,7 @@ Options ReadSessionOptions(const MortiseSessionOptions* plain);
 std::unique_ptr<Session> OpenSession(const MortiseHost& host, const std::filesystem::path& path,
                                      const Options& options);
 
+// None unless it has the option "state".
+std::vector<Port> StateInputsOf(const Session& session);
+
 }  // namespace mortise::host

@@ -7,13 +7,6 @@ using namespace mortise::host;
 
 namespace {
 
-std::vector<Port> StateInputsOf(const Session& session) {
-  std::vector<Port> ports;
-  if (session.settings().names("state").empty()) return ports;
-  for (const StatePair& pair : *session.own_state()->pairs()) ports.push_back(session.whole_desc().inputs[pair.input]);
-  return ports;
-}
-
 const PlacedTensor& GivenInput(const MortiseSession& session, size_t position, const MortiseTensor* input) {
   if (input != nullptr) return input->placed;
   if (session.defaults[position].tensor.data) return session.defaults[position];

@@ -14,7 +14,8 @@ constexpr size_t kSmallestSpoilableState = 64 << 10;
 void RequireFit(const Destination& destination, const std::string& name, const ValueType& result) {
   const ValueType& given = destination.tensor->type;
   if (given == result) return;
-  if (destination.wish.overwrites == kAbsent)
+  const bool has_grown = given.shape && result.shape && ElementCount(*result.shape) > ElementCount(*given.shape);
+  if (destination.wish.overwrites == kAbsent || !has_grown)
     Reject("the tensor given for output '", name, "' is ", ToString(given), "; wanted ", ToString(result));
   Reject("output '", name, "' is ", ToString(result), ", past the capacity of the ", ToString(given),
          " that is given for it and for an input");

@@ -12,6 +12,10 @@ void Point(Tensor& stand_in, const Tensor& original, Buffer data) {
   stand_in.byte_size = original.byte_size;
 }
 
+bool IsSameTensor(const PlacedTensor& a, const PlacedTensor& b) {
+  return a.stores == b.stores && a.space() == b.space() && a.tensor.data.get() == b.tensor.data.get();
+}
+
 }  // namespace
 
 void Exchange::Begin(const RunRequest& request, const ModelDesc& desc, State* state) {
@@ -95,6 +99,8 @@ void Exchange::BringInputs(const StoreSet& stores) {
 
 void Exchange::SetDestinations(const Executable& executable) {
   const StoreSet& stores = executable.stores();
+  const Model& model = executable.model();
+  const auto name_of = [&](size_t output) { return model[model.graph.outputs[output_positions_[output]]].name; };
   for (size_t i = 0; i < output_positions_.size(); ++i) {
     PlacedTensor& given = *request_->outputs[i];
     Destination& destination = destinations_[output_positions_[i]] = {&foreign_outputs_[i]};
@@ -109,6 +115,11 @@ void Exchange::SetDestinations(const Executable& executable) {
       destination.tensor = &given.tensor;
     } else {
       const std::optional<Buffer> seen = given.SeenBy(stores);
+      // OverlapFinder will see only its stand-in.
+      for (size_t earlier = 0; !seen && earlier < i; ++earlier) {
+        if (IsSameTensor(*request_->outputs[earlier], given))
+          Reject("the tensors given for outputs '", name_of(earlier), "' and '", name_of(i), "' overlap");
+      }
       Point(stand_in, given.tensor, seen ? *seen : Buffer::Allocate(given.tensor.byte_size));
     }
     destination.wish.space = destination.tensor->data.storage().space;
@@ -117,7 +128,7 @@ void Exchange::SetDestinations(const Executable& executable) {
   if (state_ == nullptr) return;
   for (const StatePair& pair : *state_->pairs()) {
     Destination& destination = destinations_[pair.output];
-    destination.wish = {.stays_as_made = true, .overwrites = executable.model().graph.inputs[pair.input]};
+    destination.wish = {.stays_as_made = true, .overwrites = model.graph.inputs[pair.input]};
   }
 }
 

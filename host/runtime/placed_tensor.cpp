@@ -18,7 +18,12 @@ std::string NameOfPlace(const Store& store, int32_t space) {
 void Transfer(const PlacedTensor& placed, const Tensor& from, const Tensor& to) {
   Turnstile* limit = (*placed.stores)[placed.space().store].run_limit();
   const Turnstile::Turn turn = limit != nullptr ? limit->Enter() : nullptr;
-  CopyNow(*placed.stores, from, to);
+  try {
+    CopyNow(*placed.stores, from, to);
+  } catch (const StoreLost& lost) {
+    // A run must not take it for the loss of one of its own stores, which it could replace or go on without.
+    Throw(Code::kStoreLost, "a tensor in '", placed.place(), "' is lost: ", lost.what());
+  }
 }
 
 }  // namespace

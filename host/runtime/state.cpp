@@ -44,6 +44,7 @@ void State::MoveTo(const std::shared_ptr<Executable>& executable) {
   if (executable_ == executable) return;
   for (size_t i = 0; i < values_.size(); ++i) {
     if (values_[i].current.data) values_[i].current = Fetch(i);
+    values_[i].next.data = {};  // An attempt that failed may have left it in the memory of the old stores.
     values_[i].FreeOtherSpares();
   }
   executable_ = executable;
@@ -71,7 +72,8 @@ Tensor State::Fetch(size_t position) {
     return executable_->Fetch((*pairs_)[position].input, current);
   } catch (const StoreLost& lost) {
     LoseWhatIsIn(lost.store);
-    throw;
+    // The run that asks may have a successor of that store already, which it must not give up.
+    Throw(Code::kStoreLost, lost.what());
   }
 }
 

@@ -186,16 +186,18 @@ TEST_CASE("Every struct of the C API keeps its layout") {
                 &MortisePort::ge_data_type,
                 &MortisePort::has_default) == Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 76, 80, 88});
 
-  CHECK(sizeof(MortiseModelDesc) == 104);
+  CHECK(sizeof(MortiseModelDesc) == 120);
   CHECK(Offsets(&MortiseModelDesc::struct_size, &MortiseModelDesc::inputs, &MortiseModelDesc::input_count,
                 &MortiseModelDesc::outputs, &MortiseModelDesc::output_count, &MortiseModelDesc::dynamic_type,
                 &MortiseModelDesc::gears, &MortiseModelDesc::gear_count, &MortiseModelDesc::gear_size,
                 &MortiseModelDesc::shape_order, &MortiseModelDesc::attrs, &MortiseModelDesc::default_inputs,
-                &MortiseModelDesc::default_input_count) == Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96});
+                &MortiseModelDesc::default_input_count, &MortiseModelDesc::state_inputs,
+                &MortiseModelDesc::state_input_count) ==
+        Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112});
 
-  CHECK(sizeof(MortiseRunOptions) == 24);
-  CHECK(Offsets(&MortiseRunOptions::struct_size, &MortiseRunOptions::cancelled,
-                &MortiseRunOptions::time_limit_seconds) == Sizes{0, 8, 16});
+  CHECK(sizeof(MortiseRunOptions) == 40);
+  CHECK(Offsets(&MortiseRunOptions::struct_size, &MortiseRunOptions::cancelled, &MortiseRunOptions::time_limit_seconds,
+                &MortiseRunOptions::state, &MortiseRunOptions::output_places) == Sizes{0, 8, 16, 24, 32});
 
   CHECK(sizeof(MortiseCheckResult) == 48);
   CHECK(Offsets(&MortiseCheckResult::struct_size, &MortiseCheckResult::name, &MortiseCheckResult::verdict,
