@@ -4,7 +4,8 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
 find_package(nanobind 2.10 REQUIRED CONFIG)
 
 nanobind_add_module(mortise_python NB_DOMAIN mortise NB_SUPPRESS_WARNINGS NOMINSIZE
-  native/arrays.cpp native/calls.cpp native/interrupt.cpp native/maps.cpp native/module.cpp native/sessions.cpp)
+  native/arrays.cpp native/calls.cpp native/interrupt.cpp native/maps.cpp native/module.cpp native/runs.cpp
+  native/sessions.cpp native/tensors.cpp)
 set_target_properties(nanobind-static PROPERTIES COMPILE_WARNING_AS_ERROR OFF)
 target_link_libraries(mortise_python PRIVATE Mortise::mortise Python::NumPy)
 target_compile_definitions(mortise_python PRIVATE NPY_NO_DEPRECATED_API=NPY_1_23_API_VERSION)

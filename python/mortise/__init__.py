@@ -17,6 +17,7 @@ from ._errors import (
 )
 from ._files import compile, describe, read_dump
 from ._hosts import plugins
+from ._io_binding import IOBinding
 from ._native import version as __version__
 from ._onnxruntime import (
     ExecutionMode,
@@ -31,7 +32,10 @@ from ._onnxruntime import (
 )
 from ._operators import run_op
 from ._options import HostOptions, Options
+from ._ort_value import OrtValue
 from ._session import Inputs, Model, Session
+from ._state import State
+from ._tensor import Tensor
 
 __all__ = [
     "Error",
@@ -39,6 +43,7 @@ __all__ = [
     "ExecutionMode",
     "GraphOptimizationLevel",
     "HostOptions",
+    "IOBinding",
     "InferenceSession",
     "Inputs",
     "InvalidArgumentError",
@@ -47,12 +52,15 @@ __all__ = [
     "NoDeviceError",
     "NodeArg",
     "Options",
+    "OrtValue",
     "OutOfMemoryError",
     "Port",
     "RunOptions",
     "Session",
     "SessionOptions",
+    "State",
     "StoreLostError",
+    "Tensor",
     "TimeLimitError",
     "UnsupportedError",
     "__version__",

@@ -43,6 +43,8 @@ class ModelDesc:
     """The inputs, in the order in which a gear fills them."""
     default_inputs: tuple[Port, ...] = ()
     """Further inputs, to which the file gives defaults. They can be fed by name."""
+    state_inputs: tuple[Port, ...] = ()
+    """The inputs that the option `state` names. Neither they nor their outputs are listed above."""
 
 
 def _known(size: int) -> int | None:
@@ -75,6 +77,7 @@ def model_desc(fields: dict[str, Any]) -> ModelDesc:
         inputs=tuple(map(_port, fields["inputs"])),
         outputs=tuple(map(_port, fields["outputs"])),
         default_inputs=tuple(map(_port, fields["default_inputs"])),
+        state_inputs=tuple(map(_port, fields["state_inputs"])),
         dynamic_type=(None, "batch_size", "image_size", "dims")[fields["dynamic_type"]],
         gears=tuple(map(tuple, fields["gears"])),
         shape_order=tuple(fields["shape_order"]),

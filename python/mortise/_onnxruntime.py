@@ -14,8 +14,10 @@ from ._data_types import onnx_name_of
 from ._desc import Port
 from ._errors import InvalidArgumentError
 from ._hosts import plugins
+from ._io_binding import IOBinding
 from ._log import logger
 from ._options import HostOptions, Options
+from ._ort_value import OrtValue
 from ._session import Model, Session
 
 CPU = "CPUExecutionProvider"
@@ -90,7 +92,7 @@ def get_available_providers(**options: Unpack[HostOptions]) -> list[str]:
 
 
 def get_device() -> str:
-    """Values are given and returned in the CPU's memory, wherever the stores compute."""
+    """Arrays are given and returned in the CPU's memory, wherever the stores compute."""
     return "CPU"
 
 
@@ -155,6 +157,11 @@ class InferenceSession:
     def run(
         self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any], run_options: RunOptions | None = None
     ) -> list[Any]:
+        if isinstance(input_feed, dict) and OrtValue in map(type, input_feed.values()):
+            input_feed = {
+                name: value._for(self.session) if isinstance(value, OrtValue) else value
+                for name, value in input_feed.items()
+            }
         if not output_names:
             return self.session._run(input_feed)
         try:
@@ -163,6 +170,21 @@ class InferenceSession:
             raise InvalidArgumentError(f"the model has no output {name}; it has {list(self._positions)}") from None
         outputs = self.session._run(input_feed)
         return [outputs[position] for position in positions]
+
+    def run_with_ort_values(
+        self,
+        output_names: Sequence[str] | None,
+        input_dict_ort_values: Mapping[str, OrtValue],
+        run_options: RunOptions | None = None,
+    ) -> list[OrtValue]:
+        """The outputs are on the CPU."""
+        return [OrtValue(output) for output in self.run(output_names, dict(input_dict_ort_values))]
+
+    def io_binding(self) -> IOBinding:
+        return IOBinding(self)
+
+    def run_with_iobinding(self, iobinding: IOBinding, run_options: RunOptions | None = None) -> None:
+        iobinding._run(self.session)
 
     def get_inputs(self) -> list[NodeArg]:
         return [_node_arg(port) for port in self.session.inputs]

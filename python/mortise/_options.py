@@ -44,6 +44,8 @@ class Options(HostOptions, total=False):
     dynamic_batch_size: Sequence[int]
     dynamic_image_size: Sequence[Sequence[int]]
     dynamic_dims: Sequence[Sequence[int]]
+    state: Names | Mapping[str, str]
+    state_capacity: int
     dump: PathLike | Mapping[str, Any]
     check_finite: bool
     profile: bool
@@ -130,6 +132,8 @@ def _settle(name: str, value: Any) -> object:
             return seconds(value)
         case "device" | "target":
             return _choices(value)
+        case "state" if isinstance(value, Mapping):
+            return [f"{_checked(past, str)}={_checked(present, str)}" for past, present in value.items()]
         case "input_shapes":
             return _shapes(value)
         case "dynamic_batch_size":

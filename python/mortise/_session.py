@@ -1,15 +1,23 @@
 """A model that is ready to run."""
 
 import json
+import operator
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, TypeAlias, Unpack
 
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ._data_types import number_of
 from ._desc import ModelDesc, Port, model_desc
 from ._errors import InvalidArgumentError, UnsupportedError
 from ._hosts import host_for
 from ._native import Session as NativeSession
+from ._native import Tensor as NativeTensor
 from ._options import Options, PathLike, absolute, native_options, seconds, settle
+from ._state import State
+from ._tensor import Tensor
 
 
 class ModelProto(Protocol):
@@ -46,7 +54,8 @@ def _quoted(names: Sequence[object]) -> str:
 class Session:
     """Compiles `model`: the path of an .onnx, single-op .json or .mtm file; ONNX's bytes; or an onnx.ModelProto.
 
-    Many threads may run one session at once. It pickles as its model and options, so a path stays a path.
+    Many threads may run one session at once. It pickles as its model and options, so a path stays a path. A
+    pickle or a copy also has the values of the session's own state, and goes on from them independently.
     """
 
     def __init__(self, model: Model, **options: Unpack[Options]) -> None:
@@ -67,11 +76,14 @@ class Session:
 
     def __getstate__(self) -> dict[str, Any]:
         added = {name: value for name, value in vars(self).items() if name not in _OPENED}
-        return {"model": self._model, "options": self._options, "added": added}
+        carried = self.state._values() if self._desc.state_inputs else {}
+        return {"model": self._model, "options": self._options, "added": added, "carried": carried}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state["added"])
         self._open(state["model"], settle(state["options"]))
+        if carried := state.get("carried"):
+            self.state.update(carried)
 
     def __repr__(self) -> str:
         model = f"{len(self._model)} bytes" if isinstance(self._model, bytes) else self._model
@@ -89,14 +101,50 @@ class Session:
     def outputs(self) -> tuple[Port, ...]:
         return self._desc.outputs
 
-    def run(self, inputs: Inputs, *, time_limit: float | None = None) -> dict[str, Any]:
+    @property
+    def state(self) -> State:
+        """What the runs that name no state carry. It needs the option `state`."""
+        return State(self, self._native.state())
+
+    def new_state(self) -> State:
+        """A state at its start, independent of all others. Runs on different states may overlap."""
+        return State(self, self._native.new_state())
+
+    def reset_state(self) -> None:
+        """The next run that names no state is a first one again."""
+        self.state.reset()
+
+    def allocate(self, shape: Sequence[int], dtype: DTypeLike, place: str = "host") -> Tensor:
+        """An uninitialised tensor. `place` is "host", a store's name, or "STORE:SPACE" if it has several memories."""
+        try:
+            data_type = number_of(np.dtype(dtype))
+        except ValueError as error:
+            raise InvalidArgumentError(str(error)) from None
+        return Tensor(self._native.allocate(data_type, list(map(operator.index, shape)), place), self._host)
+
+    def run(
+        self,
+        inputs: Inputs,
+        *,
+        time_limit: float | None = None,
+        state: State | None = None,
+        out: Mapping[str, Any] | None = None,
+        places: str | Mapping[str, str] | None = None,
+    ) -> dict[str, Any]:
         """Returns every output by name, in the model's order. `inputs` go by name or by position.
 
         An input that has a default goes by name only. The first run that feeds it compiles the model a second time.
 
         Dense NumPy arrays and DLPack tensors are read where they lie, so leave them unchanged until this returns.
+
+        `out` has arrays or tensors for some outputs to be written to, which may be inputs too. `places` makes some
+        of the other outputs, or all if it is a string, new tensors in those places instead of arrays.
         """
-        outputs = self._run(inputs, 0.0 if time_limit is None else seconds(time_limit))
+        limit = 0.0 if time_limit is None else seconds(time_limit)
+        if state is None and out is None and places is None:
+            outputs = self._run(inputs, limit)
+        else:
+            outputs = self._run_with(inputs, limit, state, self._targets(out, places))
         return dict(zip(self._output_names, outputs))  # noqa: B905 - any keyword makes zip() much slower.
 
     def _run(self, inputs: Inputs, time_limit: float = 0.0) -> list[Any]:
@@ -110,6 +158,31 @@ class Session:
                 return self._native.run(ordered, time_limit)
         native, default_names = self._session_for([inputs])
         return native.run(self._in_order(inputs, default_names), time_limit)
+
+    def _run_with(self, inputs: Inputs, time_limit: float, state: State | None, targets: list[Any]) -> list[Any]:
+        """Each output's target is an array, a tensor, the name of a place, or None for a new array."""
+        if state is not None and not isinstance(state, State):
+            raise TypeError(f"the state is of type {type(state).__name__}; wanted one from new_state()")
+        native, default_names = self._session_for([inputs])
+        ordered = self._in_order(inputs, default_names)
+        outputs = native.run_with(ordered, time_limit, None if state is None else state._native, targets)
+        return [Tensor(output, self._host) if type(output) is NativeTensor else output for output in outputs]
+
+    def _targets(self, out: Mapping[str, Any] | None, places: str | Mapping[str, str] | None) -> list[Any]:
+        names = self._output_names
+        out = {} if out is None else out
+        places = {} if places is None else dict.fromkeys(names, places) if isinstance(places, str) else places
+        for keyword, given in (("out", out), ("places", places)):
+            if not isinstance(given, Mapping):
+                raise TypeError(f"{keyword} is of type {type(given).__name__}; wanted a dict of {_quoted(names)}")
+            if any(isinstance(value, str) != (given is places) for value in given.values()):
+                raise TypeError("out takes arrays and tensors, and places takes names")
+        targets = {**places, **out}
+        # A model may list an output twice, and the last is the one that is returned.
+        ordered = [targets.pop(name, None) for name in reversed(names)][::-1]
+        if targets:
+            raise InvalidArgumentError(f"the model has no output {_quoted([*targets])}; it has {_quoted(names)}")
+        return ordered
 
     def _session_for(self, samples: Sequence[Inputs]) -> tuple[NativeSession, list[str]]:
         """Defaults are compiled in as constants, so it takes a second session to feed them."""
@@ -136,6 +209,8 @@ class Session:
             )
         accepted = {*names, *default_names}
         if unknown := [name for name in inputs if name not in accepted]:
+            if carried := [port.name for port in self._desc.state_inputs if port.name in unknown]:
+                raise InvalidArgumentError(f"input {_quoted(carried)} is carried as state; set it with state[name]")
             raise InvalidArgumentError(f"the model has no input {_quoted(unknown)}; it has {_quoted(names)}")
         missing = [port.name for port in self.inputs if port.name not in inputs and not port.is_optional]
         if missing and not may_omit:

@@ -152,6 +152,25 @@ def pack_input(value: object, name: str, data_type: int, flags: int) -> Packed:
     return packed._replace(flags=flags)
 
 
+def is_writable_in_place(array: NDArray[Any]) -> bool:
+    """Whether its bytes are laid out as the library writes them."""
+    data_type = number_of(array.dtype)
+    return data_type != STRING and data_type not in PACKED_BITS and array.dtype.isnative and array.flags.carray
+
+
+def pack_target(value: object, role: str) -> Packed:
+    """An array for the library to write to, which a copy would not serve."""
+    try:
+        if not hasattr(value, "__dlpack__"):
+            raise ValueError(f"it is of type {type(value).__name__}; wanted an array or a mortise.Tensor")
+        array = to_array(value)
+        if not is_writable_in_place(array):
+            raise ValueError("wanted a writable, C-contiguous and aligned array, of numbers that fill whole bytes")
+    except (ValueError, TypeError, BufferError, RuntimeError) as error:
+        raise InvalidArgumentError(f"{role}: {error}") from error
+    return Packed(number_of(array.dtype), 0, array.shape, array)
+
+
 def _unpack_item(data_type: int, item: Bytes) -> Any:
     (rank,) = struct.unpack_from("q", item.data)
     *dims, size = struct.unpack_from(f"{rank + 1}q", item.data, 8)

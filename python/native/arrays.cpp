@@ -71,28 +71,56 @@ void ImportNumPy() {
 }
 
 Tensors::~Tensors() {
+  for (const size_t position : lent_) handles_[position] = nullptr;
   for (MortiseTensor* handle : handles_) MortiseTensorRelease(handle);
 }
 
 void Tensors::Borrow(size_t position, nb::handle value, const MortisePort* port) {
-  const int32_t dense_type = TypeIfDense(value);
-  if (dense_type != MORTISE_UNDEFINED && (port == nullptr || port->type->flags == 0)) {
-    PyArrayObject* array = AsNumPy(value);
-    handles_[position] = Over(array, dense_type, 0, {PyArray_DIMS(array), static_cast<size_t>(PyArray_NDIM(array))});
-    return;
-  }
-  const nb::object packed = port == nullptr ? Converter("pack")(value)
-                                            : Converter("pack_input")(value, DecodeText(port->name),
-                                                                      port->type->data_type, port->type->flags);
+  if ((port == nullptr || port->type->flags == 0) && TryDense(position, value)) return;
+  BorrowPacked(position, port == nullptr ? Converter("pack")(value)
+                                         : Converter("pack_input")(value, DecodeText(port->name), port->type->data_type,
+                                                                   port->type->flags));
+}
+
+void Tensors::BorrowAny(size_t position, nb::handle value, const MortisePort* port) {
+  if (!TryLending(position, value)) Borrow(position, value, port);
+}
+
+void Tensors::BorrowTarget(size_t position, nb::handle value, const MortisePort* output) {
+  if (TryLending(position, value)) return;
+  if (PyArray_CheckExact(value.ptr()) && PyArray_ISWRITEABLE(AsNumPy(value)) && TryDense(position, value)) return;
+  const std::string role = output != nullptr ? StrCat("output '", output->name, "'") : "the target";
+  BorrowPacked(position, Converter("pack_target")(value, DecodeText(role)));
+}
+
+bool Tensors::TryLending(size_t position, nb::handle value) {
+  if (PyArray_CheckExact(value.ptr()) || !nb::isinstance<Tensor>(value)) return false;
+  MortiseTensor* handle = nb::cast<const Tensor&>(value).get();
+  lent_.push_back(position);
+  handles_[position] = handle;
+  return true;
+}
+
+bool Tensors::TryDense(size_t position, nb::handle value) {
+  const int32_t data_type = TypeIfDense(value);
+  if (data_type == MORTISE_UNDEFINED) return false;
+  PyArrayObject* array = AsNumPy(value);
+  handles_[position] = Over(array, data_type, 0, {PyArray_DIMS(array), static_cast<size_t>(PyArray_NDIM(array))});
+  return true;
+}
+
+void Tensors::BorrowPacked(size_t position, const nb::object& packed) {
   const auto [data_type, flags, dims, bytes] = nb::cast<std::tuple<int32_t, uint32_t, Shape, nb::object>>(packed);
   handles_[position] = Over(AsNumPy(packed_.emplace_back(bytes)), data_type, flags, dims);
 }
 
 nb::object Tensors::Take(size_t position) {
-  const MortiseTensor* tensor = handles_[position];
-  const nb::capsule owner(tensor,
+  const nb::capsule owner(handles_[position],
                           [](void* owned) noexcept { MortiseTensorRelease(static_cast<MortiseTensor*>(owned)); });
-  handles_[position] = nullptr;
+  return ViewTensor(Release(position), owner);
+}
+
+nb::object ViewTensor(const MortiseTensor* tensor, const nb::object& owner) {
   const MortiseType& type = *MortiseTensorType(tensor);
   void* data = MortiseTensorData(tensor);
   const auto* shared = std::ranges::find(kSharedTypes, type.data_type, &SharedType::ours);
@@ -109,17 +137,34 @@ nb::object Tensors::Take(size_t position) {
 nb::tuple ViewDlpack(nb::handle capsule) {
   using Foreign = nb::ndarray<nb::ro>;
   auto foreign = std::make_unique<Foreign>();
-  if (!nb::try_cast(capsule, *foreign, false)) throw nb::value_error("__dlpack__ gave no tensor that can be read");
+  nb::ndarray<> writable;
+  const bool is_writable = nb::try_cast(capsule, writable, false);
+  if (is_writable) {
+    *foreign = Foreign(writable);
+  } else if (!nb::try_cast(capsule, *foreign, false)) {
+    throw nb::value_error("__dlpack__ gave no tensor that can be read");
+  }
   const nb::dlpack::dtype type = foreign->dtype();
   if (type.lanes != 1 || type.bits % 8 != 0) throw nb::value_error("its elements are vectors, or narrower than a byte");
   const int width = type.bits / 8;
   Shape strides(foreign->stride_ptr(), foreign->stride_ptr() + foreign->ndim());
   for (int64_t& stride : strides) stride *= width;
-  const nb::object array =
-      StealOrThrow(PyArray_New(&PyArray_Type, static_cast<int>(foreign->ndim()), foreign->shape_ptr(), NPY_VOID,
-                               strides.data(), const_cast<void*>(foreign->data()), width, 0, nullptr));
+  const nb::object array = StealOrThrow(
+      PyArray_New(&PyArray_Type, static_cast<int>(foreign->ndim()), foreign->shape_ptr(), NPY_VOID, strides.data(),
+                  const_cast<void*>(foreign->data()), width, is_writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
   const nb::capsule owner(foreign.release(), [](void* owned) noexcept { delete static_cast<Foreign*>(owned); });
   return nb::make_tuple(WithOwner(array, owner), type.code);
+}
+
+nb::object OfferDlpack(nb::handle array, uint8_t code) {
+  if (!PyArray_Check(array.ptr()) || !PyArray_ISCARRAY(AsNumPy(array)))
+    throw nb::buffer_error("only a dense array that may be written can be offered");
+  PyArrayObject* dense = AsNumPy(array);
+  const std::vector<size_t> dims(PyArray_DIMS(dense), PyArray_DIMS(dense) + PyArray_NDIM(dense));
+  const nb::dlpack::dtype type{code, static_cast<uint8_t>(8 * PyArray_ITEMSIZE(dense)), 1};
+  return nb::ndarray<nb::array_api, nb::device::cpu>(PyArray_DATA(dense), dims.size(), dims.data(), array, nullptr,
+                                                     type)
+      .cast();
 }
 
 }  // namespace mortise::python

@@ -55,4 +55,8 @@ const volatile int32_t* WatchForInterrupt() {
   return &interrupted;
 }
 
+void ThrowIfSignalled() {
+  if (PyErr_CheckSignals() != 0) nanobind::raise_python_error();
+}
+
 }  // namespace mortise::python

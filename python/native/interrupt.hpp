@@ -6,10 +6,12 @@
 
 namespace mortise::python {
 
-// Both need the GIL.
+// All need the GIL.
 void RememberMainThread();
 // A cleared flag that the next SIGINT sets. Null where Python would not see that signal: off the main thread, or if it
 // is ignored or handled by someone else.
 const volatile int32_t* WatchForInterrupt();
+// Runs Python's handlers of the signals that have come, and throws what they raise.
+void ThrowIfSignalled();
 
 }  // namespace mortise::python

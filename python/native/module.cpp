@@ -7,7 +7,9 @@
 #include "arrays.hpp"
 #include "interrupt.hpp"
 #include "mortise/one_node.h"
+#include "runs.hpp"
 #include "sessions.hpp"
+#include "tensors.hpp"
 
 namespace mortise::python {
 namespace {
@@ -104,10 +106,21 @@ void Bind(nb::module_& module) {
   module.attr("version") = MortiseVersion();
   module.def("onnx_opset", MortiseOnnxOpset);
   module.def("view_dlpack", ViewDlpack);
+  module.def("offer_dlpack", OfferDlpack);
   module.def("option_types", OptionTypes);
   nb::class_<SessionOptions>(module, "SessionOptions").def("__init__", MakeSessionOptions);
+  BindTensor(module);
+  nb::class_<State>(module, "State")
+      .def("reset", [](const State& state) { WithoutGil([&] { state.Reset(); }); })
+      .def("is_lost", [](const State& state) { return MakeWithoutGil([&] { return state.is_lost(); }); });
   nb::class_<Session>(module, "Session")
       .def("run", RunSession)
+      .def("run_with", RunSessionWith, "inputs"_a, "time_limit_seconds"_a, "state"_a.none(), "outputs"_a)
+      .def("allocate", AllocateTensor)
+      .def("state", &Session::state)
+      .def("new_state", &Session::NewState)
+      .def("read_state", ReadState)
+      .def("write_state", WriteState, "state"_a, "position"_a, "value"_a.none())
       .def("feeding", OpenFeeding)
       .def("compare", CompareToPython, "samples"_a, "store"_a, "against"_a, "reference"_a, "rtol"_a.none(),
            "atol"_a.none(), "top_k"_a, "failure_dir"_a)

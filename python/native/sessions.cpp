@@ -4,7 +4,6 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include <chrono>
 #include <span>
 
 #include "arrays.hpp"
@@ -13,10 +12,6 @@
 
 namespace mortise::python {
 namespace {
-
-void ThrowIfSignalled() {
-  if (PyErr_CheckSignals() != 0) nb::raise_python_error();
-}
 
 std::optional<Shape> PerDimension(const MortiseType& type, const int64_t* numbers, size_t each = 1) {
   if (type.rank == MORTISE_UNKNOWN) return std::nullopt;
@@ -50,39 +45,6 @@ nb::list PortsToPython(std::span<const MortisePort* const> ports) {
 
 }  // namespace
 
-nb::list RunSession(const Session& session, const nb::list& inputs, double time_limit_seconds) {
-  const MortiseModelDesc& desc = *MortiseSessionDesc(session.get());
-  Tensors given(inputs.size());
-  for (size_t i = 0; i < given.size(); ++i) {
-    const MortisePort& port = session.input(i);
-    if (port.has_default == 0 || !inputs[i].is_none()) given.Borrow(i, inputs[i], &port);
-  }
-  Tensors results(desc.output_count);
-  using Clock = std::chrono::steady_clock;
-  const Clock::time_point start = time_limit_seconds > 0 ? Clock::now() : Clock::time_point();
-  // As with a system call, a run is tried again if the signal's handler raises nothing.
-  MortiseRunOptions options{sizeof options, nullptr, time_limit_seconds};
-  for (bool is_done = false; !is_done;) {
-    options.cancelled = WatchForInterrupt();
-    ThrowIfSignalled();
-    try {
-      WithoutGil([&] {
-        detail::Check(
-            MortiseSessionRun(session.get(), &options, given.data(), given.size(), results.data(), results.size()));
-      });
-      is_done = true;
-    } catch (const Error& error) {
-      if (error.code() != Code::kCancelled || options.cancelled == nullptr || *options.cancelled == 0) throw;
-      if (time_limit_seconds == 0) continue;
-      options.time_limit_seconds = time_limit_seconds - std::chrono::duration<double>(Clock::now() - start).count();
-      if (options.time_limit_seconds <= 0) throw;
-    }
-  }
-  nb::list outputs;
-  for (size_t i = 0; i < results.size(); ++i) outputs.append(results.Take(i));
-  return outputs;
-}
-
 std::string CompareSamples(const Session& session, const CompareOptions& options, const nb::iterable& samples) {
   Comparer comparer = MakeWithoutGil([&] { return Comparer(session, options); });
   for (const nb::handle each : samples) {
@@ -92,7 +54,7 @@ std::string CompareSamples(const Session& session, const CompareOptions& options
     for (size_t i = 0; i < given.size(); ++i) {
       if (inputs[i].is_none()) continue;
       given.Borrow(i, inputs[i], &session.input(i));
-      sample[i] = Tensor(std::exchange(given.data()[i], nullptr));
+      sample[i] = Tensor(given.Release(i));
     }
     WithoutGil([&] { comparer.Add(sample); });
     ThrowIfSignalled();
@@ -135,6 +97,7 @@ nb::dict DescToPython(const MortiseModelDesc& desc) {
   fields["inputs"] = PortsToPython({desc.inputs, desc.input_count});
   fields["outputs"] = PortsToPython({desc.outputs, desc.output_count});
   fields["default_inputs"] = PortsToPython({desc.default_inputs, desc.default_input_count});
+  fields["state_inputs"] = PortsToPython({desc.state_inputs, desc.state_input_count});
   fields["dynamic_type"] = desc.dynamic_type;
   nb::list gears;
   for (size_t i = 0; i < desc.gear_count; ++i) {

@@ -1,4 +1,4 @@
-// What the binding does with a session.
+// What the binding does with a session, besides running it.
 #pragma once
 
 #include <string>
@@ -8,10 +8,7 @@
 
 namespace mortise::python {
 
-// `inputs` has a value for each of the model's, in order, and no other thread may change it. 0 seconds is no limit.
-nb::list RunSession(const Session& session, const nb::list& inputs, double time_limit_seconds);
-
-// Each sample is a list like that. An input that is None is made up, or taken from the dumps. Returns JSON.
+// Each sample lists the model's inputs. One that is None is made up, or taken from the dumps. Returns JSON.
 std::string CompareSamples(const Session& session, const CompareOptions& options, const nb::iterable& samples);
 
 // `inputs` are examples, of which only the types and shapes count. None is an input that is left out.

@@ -91,6 +91,8 @@ class ModelDesc {
 
   // Inputs to which the file gives a default. GraphEngine has no such list.
   Span<const MortisePort* const> default_inputs() const { return {desc_->default_inputs, desc_->default_input_count}; }
+  // Nor has it this one, of the inputs that the option "state" names.
+  Span<const MortisePort* const> state_inputs() const { return {desc_->state_inputs, desc_->state_input_count}; }
 
   // MortiseModelDesc says what these three hold. As in GraphEngine they return a status, which here is always ok.
   Status GetDynamicBatchInfo(std::vector<Shape>& batch_info, int32_t& dynamic_type) const {

@@ -40,8 +40,8 @@ typedef struct MortiseHostOptions {
   int32_t skip_shipped_stores;
   const char* const* store_options; /* Each is "STORE.KEY=VALUE". */
   size_t threads;                   /* The default for sessions. 0: one for each CPU that the process may use. */
-  /* `source` is "host" or a store's name. Called from any thread, one call at a time, for as long as the host or a
-   * session of it lives. */
+  /* `source` is "host" or a store's name. Called from any thread, one call at a time, for as long as the host lives, or
+   * a session of it, a state, or a tensor in a store's memory. */
   void (*log)(void* context, int32_t level, const char* source, const char* message);
   void* log_context;
   int32_t log_level; /* The lowest that reaches `log`, so with 0 every message does. */

@@ -45,6 +45,7 @@ class Tensor {
   Tensor() = default;
   // Takes over the handle.
   explicit Tensor(MortiseTensor* handle) : handle_(handle, MortiseTensorRelease) {}
+  explicit Tensor(std::shared_ptr<MortiseTensor> handle) : handle_(std::move(handle)) {}
   // Uninitialised.
   Tensor(DataType type, const Shape& shape) : Tensor(Borrow(type, shape, nullptr, 0)) {}
 
@@ -60,6 +61,14 @@ class Tensor {
     return Tensor(handle);
   }
   void Save(const std::string& path) const { detail::Check(MortiseTensorSave(get(), path.c_str())); }
+  // Between any two places. `target` must have this type and shape.
+  void CopyTo(const Tensor& target) const { detail::Check(MortiseTensorCopy(get(), target.get())); }
+  // A copy in host memory.
+  Tensor ToHost() const {
+    Tensor copy(type(), Shape(dims().begin(), dims().end()));
+    CopyTo(copy);
+    return copy;
+  }
 
   explicit operator bool() const { return handle_ != nullptr; }
   MortiseTensor* get() const { return handle_.get(); }
@@ -70,9 +79,16 @@ class Tensor {
     return {type.dims, type.rank > 0 ? static_cast<size_t>(type.rank) : 0};
   }
   size_t size() const { return ElementCount(dims()); }
-  std::string_view bytes() const { return {data<char>(), MortiseTensorByteSize(get())}; }
+  size_t byte_size() const { return MortiseTensorByteSize(get()); }
+  std::string_view place() const { return MortiseTensorPlace(get()); }
+  bool is_addressable() const { return MortiseTensorData(get()) != nullptr || place() == "host"; }
+
+  // These three throw unless the host can address the memory.
+  std::string_view bytes() const { return {data<char>(), byte_size()}; }
   template <class T>
   T* data() const {
+    if (!is_addressable())
+      throw Error(Code::kInvalidArgument, StrCat("the host cannot address memory in '", place(), "'; use ToHost"));
     return static_cast<T*>(MortiseTensorData(get()));
   }
   template <class T>
@@ -201,9 +217,36 @@ struct SessionOptions {
   std::vector<std::string> key_values;  // Any option as "KEY=VALUE". These are applied after the fields.
 };
 
+// What a session carries from one run to the next. Copies are the same state.
+class State {
+ public:
+  State() = default;
+  // Takes over a handle that was made from a session of this host.
+  State(const Host& host, MortiseState* handle)
+      : handle_(handle, [host](MortiseState* owned) { MortiseStateRelease(owned); }) {}
+
+  MortiseState* get() const { return handle_.get(); }
+  void Reset() const { MortiseStateReset(get()); }
+  bool is_lost() const { return MortiseStateIsLost(get()) != 0; }
+  // Both copy.
+  Tensor Get(const std::string& input) const {
+    MortiseTensor* handle = nullptr;
+    detail::Check(MortiseStateGet(get(), input.c_str(), &handle));
+    return Tensor(handle);
+  }
+  void Set(const std::string& input, const Tensor& value) const {
+    detail::Check(MortiseStateSet(get(), input.c_str(), value.get()));
+  }
+
+ private:
+  std::shared_ptr<MortiseState> handle_;
+};
+
 struct RunOptions {
   const volatile int32_t* cancelled = nullptr;
   double time_limit_seconds = 0;
+  State state{};                             // The session's own, if it is empty.
+  std::vector<std::string> output_places{};  // None, or for each output the place of its new tensor.
 };
 
 namespace detail {
@@ -280,12 +323,31 @@ class Session {
     return {host_, handle};
   }
 
+  // Uninitialised. `place` is "STORE", "STORE:SPACE" or "host".
+  Tensor Allocate(DataType type, const Shape& shape, const std::string& place) const {
+    MortiseTensor* handle = nullptr;
+    detail::Check(
+        MortiseTensorAllocate(get(), place.c_str(), static_cast<int32_t>(type), shape.data(), shape.size(), &handle));
+    return Adopt(handle);
+  }
+  // Takes over a tensor that this session made. One in a store's memory keeps the host, to whose log that store writes.
+  Tensor Adopt(MortiseTensor* handle) const {
+    if (std::string_view(MortiseTensorPlace(handle)) == "host") return Tensor(handle);
+    const auto release = [host = host_](MortiseTensor* owned) { MortiseTensorRelease(owned); };
+    return Tensor(std::shared_ptr<MortiseTensor>(handle, release));
+  }
+
+  // The state of the runs that name none.
+  State state() const { return MakeState(MortiseSessionState); }
+  State NewState() const { return MakeState(MortiseStateCreate); }
+
   MortiseSession* get() const { return handle_.get(); }
   size_t input_count() const { return desc().input_count; }
   size_t output_count() const { return desc().output_count; }
   const MortisePort& input(size_t position) const { return At(desc().inputs, input_count(), position); }
   const MortisePort& output(size_t position) const { return At(desc().outputs, output_count(), position); }
   Span<const MortisePort* const> default_inputs() const { return {desc().default_inputs, desc().default_input_count}; }
+  Span<const MortisePort* const> state_inputs() const { return {desc().state_inputs, desc().state_input_count}; }
   size_t FindInput(const std::string& key) const { return Find(MortiseSessionFindInput, key); }
   size_t FindOutput(const std::string& key) const { return Find(MortiseSessionFindOutput, key); }
 
@@ -296,7 +358,14 @@ class Session {
   }
   // Outputs that hold a tensor are filled in place.
   void Run(const std::vector<Tensor>& inputs, std::vector<Tensor>& outputs, const RunOptions& options = {}) const {
-    const MortiseRunOptions plain{sizeof plain, options.cancelled, options.time_limit_seconds};
+    MortiseRunOptions plain{sizeof plain, options.cancelled, options.time_limit_seconds, options.state.get(), nullptr};
+    std::vector<const char*> places;
+    if (const size_t count = options.output_places.size(); count > 0) {
+      if (count != output_count())
+        throw Error(Code::kInvalidArgument, StrCat(count, " places are given for ", output_count(), " outputs"));
+      places = detail::CStrings(options.output_places);
+      plain.output_places = places.data();
+    }
     Fill(outputs, [&](MortiseTensor** handles) {
       return MortiseSessionRun(get(), &plain, detail::Handles(inputs).data(), inputs.size(), handles, outputs.size());
     });
@@ -326,12 +395,17 @@ class Session {
     detail::Check(find(get(), key.c_str(), &position));
     return position;
   }
+  State MakeState(MortiseStatus* (*make)(const MortiseSession*, MortiseState**)) const {
+    MortiseState* handle = nullptr;
+    detail::Check(make(get(), &handle));
+    return {host_, handle};
+  }
   template <class Call>
-  static void Fill(std::vector<Tensor>& tensors, const Call& call) {
+  void Fill(std::vector<Tensor>& tensors, const Call& call) const {
     std::vector<MortiseTensor*> handles = detail::Handles(tensors);
     detail::Check(call(handles.data()));
     for (size_t i = 0; i < tensors.size(); ++i) {
-      if (!tensors[i]) tensors[i] = Tensor(handles[i]);
+      if (!tensors[i]) tensors[i] = Adopt(handles[i]);
     }
   }
 
