@@ -1,5 +1,6 @@
 // A device store of a few element-wise operators that logs each copy and allocation. Its options:
 //   format=reversed    its values are in a private format, in which the last element comes first
+//   memory=addressable the host may read and write its memory; or =shared, every session may use it
 //   refuse=N           it gives back, when it plans them, the nodes whose outputs have N elements
 //   refuse_compiling=  its CompileOp gives back every Neg
 //   release=           its CompileOp releases the constant inputs of every Add, which can then never be launched
@@ -94,7 +95,11 @@ class CountingStore final : public KernelStore, public Device {
   }
 
   std::vector<std::string> ListDevices() override { return {"heap"}; }
-  std::vector<MemorySpace> ListMemorySpaces() override { return {{"heap"}}; }
+  std::vector<MemorySpace> ListMemorySpaces() override {
+    return {{.name = "heap",
+             .host_addressable = Option("memory") == "addressable",
+             .shared_by_sessions = Option("memory") == "shared"}};
+  }
   void* Allocate(StoreSession& /*session*/, int32_t /*memory_space*/, size_t size) override {
     Log(MORTISE_LOG_INFO, "allocate");
     return new char[size];

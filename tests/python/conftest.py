@@ -1,3 +1,4 @@
+import logging
 import os
 import subprocess
 import sys
@@ -27,3 +28,16 @@ def python():
         return done
 
     return run
+
+
+@pytest.fixture
+def device_events(caplog):
+    """Gives what the counting store has done since the last call, as in "upload" or "allocate"."""
+    caplog.set_level(logging.INFO, "mortise")
+
+    def take():
+        events = [text.split()[0] for name, _, text in caplog.record_tuples if name == "mortise.counting"]
+        caplog.clear()
+        return sorted(events)
+
+    return take
