@@ -5,7 +5,10 @@
 namespace mortise::host {
 
 Varying::Varying(DataType type, std::vector<Linear> shape, std::vector<Linear> integers)
-    : data_type(type), dims(std::move(shape)), elements(std::move(integers)), byte_size{0, static_cast<int64_t>(BitsOf(type) / 8)} {
+    : data_type(type),
+      dims(std::move(shape)),
+      elements(std::move(integers)),
+      byte_size{0, static_cast<int64_t>(BitsOf(type) / 8)} {
   // At most one factor has a slope, so the product is linear too.
   for (const Linear& dim : dims)
     byte_size = {byte_size.slope * dim.offset + byte_size.offset * dim.slope, byte_size.offset * dim.offset};

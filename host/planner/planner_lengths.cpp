@@ -101,8 +101,9 @@ void LinkLengths(Plan& plan) {
 
 std::shared_ptr<const Plan> Planner::PlanForLengths(size_t begin, const Plan& exact, std::span<const RunValue> slots,
                                                     const RunControl& control) {
+  if (exact.single_op || !exact.fetches.empty()) return nullptr;
   // An observer is loaded for one set of shapes, and a saved task is found by its shapes.
-  if (exact.steps.empty() || !compiled_.probes.empty() || compiled_.recording == Recording::kOn) return nullptr;
+  if (!compiled_.probes.empty() || compiled_.recording == Recording::kOn) return nullptr;
   LengthGuesser& guesser = guessers_[begin];
   const std::optional<Lengths> guess = guesser.Guess(compiled_, exact.guards);
   if (!guess) return nullptr;

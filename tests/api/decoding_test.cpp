@@ -2,7 +2,6 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
-#include <numeric>
 
 #include "allocations.hpp"
 #include "models.hpp"
@@ -52,7 +51,7 @@ constexpr const char* kConcat = R"(
 // Runs the prompt and then a token at a time. `cache` has the tensors, if any, that are both inputs and outputs.
 void RequireQuietSteps(const Session& session, const std::vector<Tensor>& cache) {
   std::vector<float> x(kPrompt * kWidth);
-  std::ranges::iota(x, 0.0F);
+  for (size_t i = 0; i < x.size(); ++i) x[i] = static_cast<float>(i % 7);
   std::vector<float> y(x.size());
   std::vector<int64_t> mask(kCapacity, 1);
   for (int64_t total = kPrompt; total <= kCapacity; ++total) {

@@ -8,7 +8,17 @@ import pytest
 from harness import parse_model
 
 RANDOM = np.random.default_rng(0)
-CONSTANTS = {"zero": [0], "one": [1], "two": [2], "minus": [-1], "nine": [9], "first": 0, "step": 1, "w": np.ones([4, 4], "f")}
+CONSTANTS = {
+    "zero": [0],
+    "one": [1],
+    "two": [2],
+    "minus": [-1],
+    "nine": [9],
+    "last": [2**63 - 1],
+    "first": 0,
+    "step": 1,
+    "w": np.ones([4, 4], "f"),
+}
 
 
 def model_of(nodes, inputs="float[n, 4] x", outputs="y"):
@@ -43,7 +53,7 @@ LENGTH = "shape = Shape(x) n = Gather(shape, first) size = Slice(shape, zero, on
         f"{LENGTH} f = Cast<to = 1>(n) y = Mul(x, f)",
         f"{LENGTH} f = Cast<to = 1>(n) root = Sqrt(f) y = Div(x, root)",
         f"{LENGTH} count = Range(first, n, step) column = Unsqueeze(count, one) f = Cast<to = 1>(column) y = Add(x, f)",
-        f"{LENGTH} last = Sub(size, one) y = Slice(x, last, size)",
+        f"{LENGTH} before = Sub(size, one) y = Slice(x, before, size)",
         f"{LENGTH} odd = Mod(size, two) f = Cast<to = 1>(odd) y = Mul(x, f)",
         f"{LENGTH} is_nine = Equal(size, nine) negated = Neg(x) y = Where(is_nine, x, negated)",
     ],
@@ -67,7 +77,7 @@ def test_other_shapes_are_planned_at_each_length(nodes):
     assert plans_for(model_of(nodes), map(rows, range(3, 20))) == 17
 
 
-@pytest.mark.parametrize("nodes", ["y = Slice(x, zero, nine)", "back = Neg(nine) y = Slice(x, back, nine)"])
+@pytest.mark.parametrize("nodes", ["y = Slice(x, zero, nine)", "back = Neg(nine) y = Slice(x, back, last)"])
 def test_a_window_that_fills_up_starts_another_range(nodes):
     model = model_of(f"doubled = Add(x, x) {nodes.replace('(x,', '(doubled,')}")
     assert plans_for(model, map(rows, range(3, 17))) <= 4
