@@ -119,6 +119,10 @@ def _choose_stores(asked: Mapping[str, Mapping[str, object]], options: Options) 
     return chosen
 
 
+def _unwrapped(feed: Mapping[str, Any], session: Session) -> dict[str, Any]:
+    return {name: value._for(session) if isinstance(value, OrtValue) else value for name, value in feed.items()}
+
+
 class InferenceSession:
     """A provider is a store to prefer, with its options. Further keywords are those of `Session`."""
 
@@ -157,11 +161,10 @@ class InferenceSession:
     def run(
         self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any], run_options: RunOptions | None = None
     ) -> list[Any]:
-        if isinstance(input_feed, dict) and OrtValue in map(type, input_feed.values()):
-            input_feed = {
-                name: value._for(self.session) if isinstance(value, OrtValue) else value
-                for name, value in input_feed.items()
-            }
+        for value in input_feed.values() if type(input_feed) is dict else ():  # A loop is the quickest test.
+            if type(value) is OrtValue:
+                input_feed = _unwrapped(input_feed, self.session)
+                break
         if not output_names:
             return self.session._run(input_feed)
         try:
@@ -178,7 +181,7 @@ class InferenceSession:
         run_options: RunOptions | None = None,
     ) -> list[OrtValue]:
         """The outputs are on the CPU."""
-        return [OrtValue(output) for output in self.run(output_names, dict(input_dict_ort_values))]
+        return [OrtValue(output) for output in self.run(output_names, _unwrapped(input_dict_ort_values, self.session))]
 
     def io_binding(self) -> IOBinding:
         return IOBinding(self)

@@ -142,29 +142,36 @@ class Session:
         """
         limit = 0.0 if time_limit is None else seconds(time_limit)
         if state is None and out is None and places is None:
-            outputs = self._run(inputs, limit)
+            native, ordered = self._prepared(inputs)
+            outputs = native.run(ordered, limit)
         else:
             outputs = self._run_with(inputs, limit, state, self._targets(out, places))
         return dict(zip(self._output_names, outputs))  # noqa: B905 - any keyword makes zip() much slower.
 
     def _run(self, inputs: Inputs, time_limit: float = 0.0) -> list[Any]:
+        native, ordered = self._prepared(inputs)
+        return native.run(ordered, time_limit)
+
+    def _prepared(self, inputs: Inputs) -> tuple[NativeSession, list[Any]]:
+        """The session that takes these inputs, and them in its order."""
         names = self._input_names
         if type(inputs) is dict and len(inputs) == len(names):
+            ordered = []
             try:
-                ordered = [inputs[name] for name in names]
+                for name in names:  # Before Python 3.12 a comprehension costs a call.
+                    ordered.append(inputs[name])
             except KeyError:
                 pass
             else:
-                return self._native.run(ordered, time_limit)
+                return self._native, ordered
         native, default_names = self._session_for([inputs])
-        return native.run(self._in_order(inputs, default_names), time_limit)
+        return native, self._in_order(inputs, default_names)
 
     def _run_with(self, inputs: Inputs, time_limit: float, state: State | None, targets: list[Any]) -> list[Any]:
         """Each output's target is an array, a tensor, the name of a place, or None for a new array."""
         if state is not None and not isinstance(state, State):
             raise TypeError(f"the state is of type {type(state).__name__}; wanted one from new_state()")
-        native, default_names = self._session_for([inputs])
-        ordered = self._in_order(inputs, default_names)
+        native, ordered = self._prepared(inputs)
         outputs = native.run_with(ordered, time_limit, None if state is None else state._native, targets)
         return [Tensor(output, self._host) if type(output) is NativeTensor else output for output in outputs]
 
