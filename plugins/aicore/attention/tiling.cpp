@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "simd/attention.hpp"
+#include "simd/few_rows.hpp"
 
 namespace mortise::aicore {
 namespace {
@@ -17,15 +18,19 @@ constexpr size_t kMostPartedRows = 64;
 
 bool IsContiguousOneWay(const View& x) { return std::min(x.strides[View::kRows], x.strides[View::kColumns]) <= 1; }
 
+// Several are an even number, which two threads share equally.
 size_t CountKeyParts(size_t keys) {
-  return std::clamp<size_t>(DivideUp(keys, kUnpackedTile), 1, Tiling::kMostKeyParts);
+  return keys <= kUnpackedTile ? 1 : std::min(RoundUp(DivideUp(keys, kUnpackedTile), 2), Tiling::kMostKeyParts);
 }
 
-size_t ChooseGroup(const AttentionOperands& operands) {
+// Their scaled queries take no more memory than packed keys would.
+size_t MostUnpackedHeads(size_t keys) { return std::clamp(keys, kMostFewRows, Tiling::kQueriesAtOnce); }
+
+size_t ChooseGroup(const AttentionOperands& operands, size_t most) {
   const size_t heads = operands.y.extents[kHeadAxis];
   if (heads == 0) return 1;
   const size_t sharing = std::gcd(heads / operands.k.extents[kHeadAxis], heads / operands.v.extents[kHeadAxis]);
-  size_t group = std::min(sharing, kMostHeadsInGroup);
+  size_t group = std::min(sharing, most);
   while (sharing % group != 0) --group;
   return group;
 }
@@ -49,8 +54,8 @@ Tiling::Tiling(const AttentionOperands& operands, const Scoring& scoring, const 
       key_size(operands.k.columns()),
       value_size(operands.y.columns()),
       value_kernel(&for_values),
-      group(ChooseGroup(operands)),
       packs(queries > kMostUnpackedRows || !IsContiguousOneWay(operands.k) || !IsContiguousOneWay(operands.v)),
+      group(ChooseGroup(operands, packs ? kMostHeadsInGroup : MostUnpackedHeads(keys))),
       tile(keys == 0 ? 0 : std::min(keys, packs ? ChoosePackedTile(keys, scoring) : kUnpackedTile)),
       key_parts(packs || rows() > kMostPartedRows ? 1 : CountKeyParts(keys)) {}
 
@@ -59,17 +64,26 @@ size_t Tiling::Work() const {
   return groups() * std::max(group * queries, kElementWork) * cached;
 }
 
-// Each part packs its keys and values again, so groups are cut only if they are too few or too large.
+// Each part packs its keys and values again, so the queries of groups are cut only if the groups are too few or too
+// large.
 size_t Tiling::CountQueryParts(const Team& team) const {
+  if (!packs) return 1;
   const size_t for_threads = std::min(DivideUp(team.pieces(), groups()), DivideUp(queries, kQueriesAtOnce));
   return std::max(for_threads, DivideUp(queries, kMostItemRows / group));
 }
 
-size_t Tiling::scores_size() const { return (packs ? kQueriesAtOnce : kMostFewRows) * scores_stride(); }
+// The heads of a growing cache lie between one another, so only an item that has them all reads memory in order.
+size_t Tiling::HeadsInItem(const Team& team) const {
+  if (packs) return group;
+  const size_t for_threads = DivideUp(heads / group, DivideUp(team.size(), batch * key_parts));
+  return EvenShare(heads / group, std::min(for_threads, MostUnpackedHeads(keys) / group)) * group;
+}
+
+size_t Tiling::scores_size() const { return (packs ? kQueriesAtOnce : MostUnpackedHeads(keys)) * scores_stride(); }
 
 size_t Tiling::scratch_size() const {
   const size_t packed = PackedSize(key_size, tile) + value_kernel->PackedSize(tile, value_size);
-  return RoundUp(scores_size() + (packs ? packed : kMostFewRows * key_size), kCacheLineFloats);
+  return RoundUp(scores_size() + (packs ? packed : MostUnpackedHeads(keys) * key_size), kCacheLineFloats);
 }
 
 size_t Tiling::partials_size() const {

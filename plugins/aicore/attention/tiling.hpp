@@ -19,6 +19,8 @@ struct Tiling {
   size_t groups() const { return batch * heads / group; }
   size_t Work() const;
   size_t CountQueryParts(const Team& team) const;
+  // Whole groups.
+  size_t HeadsInItem(const Team& team) const;
 
   // Sizes in floats. A thread's scratch memory holds the scores, and then the packed tile or the scaled queries.
   size_t scores_stride() const { return RoundUp(tile, kCacheLineFloats); }
@@ -37,11 +39,11 @@ struct Tiling {
   size_t value_size;
   const Microkernel* value_kernel;
 
+  bool packs;    // Otherwise keys and values are read in place.
   size_t group;  // So many neighbouring heads are taken together, since they read the same keys and values.
-  bool packs;    // Otherwise keys and values are read in place, for several heads of a group at once.
   size_t tile;   // In keys.
-  // A decoding step has too few groups to share, so threads also take parts of the keys. Their count does not depend on
-  // the threads, and so neither does the rounding.
+  // A decoding step has too few queries to share, so threads take parts of the keys. Their count does not depend on the
+  // threads, and so neither does the rounding.
   size_t key_parts;
 };
 

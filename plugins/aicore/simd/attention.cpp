@@ -13,9 +13,7 @@ HWY_EXPORT(FewRowsTimesMatrix);
 HWY_EXPORT(RotateRows);
 HWY_EXPORT(ScoresToWeights);
 
-void MultiplyFewRows(const StridedMatrix& a, const StridedMatrix& b, float* c, size_t c_stride, bool accumulates) {
-  HWY_DYNAMIC_DISPATCH(FewRowsTimesMatrix)(a, b, c, c_stride, accumulates);
-}
+void MultiplyFewRows(const FewRowsArgs& args) { HWY_DYNAMIC_DISPATCH(FewRowsTimesMatrix)(args); }
 
 void WeighScores(const ScoreTile& tile) { HWY_DYNAMIC_DISPATCH(ScoresToWeights)(tile); }
 

@@ -10,11 +10,6 @@
 
 namespace mortise::aicore {
 
-inline constexpr size_t kMostFewRows = 3;
-// c = a * b, or c += a * b, for up to kMostFewRows contiguous rows of a. It reads b once and in place, which needs
-// either its rows or its columns to be contiguous.
-void MultiplyFewRows(const StridedMatrix& a, const StridedMatrix& b, float* c, size_t c_stride, bool accumulates);
-
 // A query's softmax over the keys so far: the largest logit, and the sum of exp(logit - largest).
 struct RunningSoftmax {
   float largest;

@@ -1,19 +1,17 @@
-// MultiplyFewRows of attention.hpp. attention.cpp includes this once for each instruction set.
+// The kernels of few_rows.hpp. attention.cpp includes this once for each instruction set.
 #include <hwy/cache_control.h>
 
 #include <algorithm>
 
 #include "arithmetic.hpp"
-#include "simd/attention.hpp"
 #include "simd/common-inl.h"
+#include "simd/few_rows.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mortise::aicore::HWY_NAMESPACE {
 
 // With kMostFewRows rows, that many sums for each and the operands fill AVX2's registers.
 constexpr size_t kSumsInRow = 4;
-// The heads of a growing cache lie between one another, and the processor does not prefetch across such gaps.
-constexpr size_t kTokensAhead = 8;
 
 using Quad = hn::FixedTag<float, 4>;
 
@@ -41,15 +39,15 @@ HWY_INLINE hn::Vec<Quad> SumsOfLanes(const Vector (&x)[kSumsInRow]) {
 
 // For contiguous columns of b, as keys are.
 template <size_t kRows>
-HWY_INLINE void DotColumns(const StridedMatrix& a, const StridedMatrix& b, float* c, size_t c_stride,
-                           bool accumulates) {
+HWY_INLINE void DotColumns(const FewRowsArgs& args) {
+  const auto [a, b, c, c_stride, accumulates, upcoming] = args;
   for (size_t first = 0; first < b.columns; first += kSumsInRow) {
     const size_t count = std::min(kSumsInRow, b.columns - first);
+    if (upcoming != nullptr) PrefetchFloats(upcoming + first * b.rows, count * b.rows);
     const float* columns[kSumsInRow];
     Vector sums[kRows][kSumsInRow];
     MORTISE_UNROLLED for (size_t j = 0; j < kSumsInRow; ++j) {
       columns[j] = b.data + (first + std::min(j, count - 1)) * b.column_stride;
-      PrefetchFloats(columns[j] + kTokensAhead * b.column_stride, b.rows);
       MORTISE_UNROLLED for (size_t i = 0; i < kRows; ++i) sums[i][j] = Splat(0);
     }
     ForEachVector(b.rows, [&](size_t at, size_t lanes) {
@@ -70,8 +68,8 @@ HWY_INLINE void DotColumns(const StridedMatrix& a, const StridedMatrix& b, float
 
 // For contiguous rows of b, as values are.
 template <size_t kRows, size_t kVectors>
-HWY_INLINE void AddWeightedRows(const StridedMatrix& a, const StridedMatrix& b, size_t first, size_t lanes, float* c,
-                                size_t c_stride, bool accumulates) {
+HWY_INLINE void AddWeightedRows(const FewRowsArgs& args, size_t first, size_t lanes) {
+  const auto [a, b, c, c_stride, accumulates, upcoming] = args;
   Vector sums[kRows][kVectors];
   MORTISE_UNROLLED for (size_t i = 0; i < kRows; ++i) {
     MORTISE_UNROLLED for (size_t v = 0; v < kVectors; ++v) {
@@ -80,7 +78,7 @@ HWY_INLINE void AddWeightedRows(const StridedMatrix& a, const StridedMatrix& b, 
   }
   for (size_t row = 0; row < b.rows; ++row) {
     const float* const from = b.data + row * b.row_stride + first;
-    if (first == 0) PrefetchFloats(from + kTokensAhead * b.row_stride, b.columns);
+    if (upcoming != nullptr) PrefetchFloats(upcoming + first * b.rows + row * kVectors * kLanes, kVectors * kLanes);
     MORTISE_UNROLLED for (size_t v = 0; v < kVectors; ++v) {
       const Vector terms = Read(from + v * kLanes, lanes);
       MORTISE_UNROLLED for (size_t i = 0; i < kRows; ++i) {
@@ -96,23 +94,20 @@ HWY_INLINE void AddWeightedRows(const StridedMatrix& a, const StridedMatrix& b, 
 }
 
 template <size_t kRows>
-HWY_NOINLINE HWY_FLATTEN void RowsTimesMatrix(StridedMatrix a, StridedMatrix b, float* c, size_t c_stride,
-                                              bool accumulates) {
-  if (b.column_stride != 1 && (b.columns > 1 || b.row_stride == 1)) {
-    return DotColumns<kRows>(a, b, c, c_stride, accumulates);
-  }
+HWY_NOINLINE HWY_FLATTEN void RowsTimesMatrix(const FewRowsArgs& args) {
+  const StridedMatrix& b = args.b;
+  if (b.column_stride != 1 && (b.columns > 1 || b.row_stride == 1)) return DotColumns<kRows>(args);
   size_t at = 0;
   for (; at + kSumsInRow * kLanes <= b.columns; at += kSumsInRow * kLanes) {
-    AddWeightedRows<kRows, kSumsInRow>(a, b, at, kLanes, c, c_stride, accumulates);
+    AddWeightedRows<kRows, kSumsInRow>(args, at, kLanes);
   }
-  for (; at < b.columns; at += kLanes) AddWeightedRows<kRows, 1>(a, b, at, b.columns - at, c, c_stride, accumulates);
+  for (; at < b.columns; at += kLanes) AddWeightedRows<kRows, 1>(args, at, b.columns - at);
 }
 
-inline void FewRowsTimesMatrix(const StridedMatrix& a, const StridedMatrix& b, float* c, size_t c_stride,
-                               bool accumulates) {
-  constexpr decltype(&RowsTimesMatrix<1>) kKernels[kMostFewRows] = {RowsTimesMatrix<1>, RowsTimesMatrix<2>,
-                                                                    RowsTimesMatrix<3>};
-  kKernels[a.rows - 1](a, b, c, c_stride, accumulates);
+inline void FewRowsTimesMatrix(const FewRowsArgs& args) {
+  static_assert(kMostFewRows == 3);
+  if (args.a.rows == 1) return RowsTimesMatrix<1>(args);
+  args.a.rows == 2 ? RowsTimesMatrix<2>(args) : RowsTimesMatrix<3>(args);
 }
 
 }  // namespace mortise::aicore::HWY_NAMESPACE
