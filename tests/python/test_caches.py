@@ -72,7 +72,7 @@ def by_reference(model, feeds):
 @pytest.mark.parametrize("batch", [1, 2])
 def test_a_decoder_is_planned_once(name, batch):
     model, feeds = decoder(DECODERS[name]), list(steps(batch, [120, *[1] * 14, 3, 1]))
-    session = mortise.Session(model, state=STATE, threads=2)
+    session = mortise.Session(model, state=["past_*=new_*"], threads=2)
     plans = []
     for feed, expected in zip(feeds, by_reference(model, feeds), strict=True):
         np.testing.assert_allclose(session.run(feed)["y"], expected, atol=1e-5)
@@ -82,7 +82,7 @@ def test_a_decoder_is_planned_once(name, batch):
 
 def test_a_bad_step_leaves_the_state_as_it_was():
     model, feeds = decoder(DECODERS["group query"]), list(steps(1, [197, 1, 1, 1, 1]))
-    session = mortise.Session(model, state=STATE)
+    session = mortise.Session(model, state=["past_*=new_*"])
     for feed, expected in zip(feeds[:4], by_reference(model, feeds), strict=False):
         with pytest.raises(mortise.Error, match="wanted seqlens_k from 0"):
             session.run(feed | {"last": feed["last"] + 1})
