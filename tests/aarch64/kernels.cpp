@@ -7,8 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "simd/attention.hpp"
 #include "simd/blocks.hpp"
 #include "simd/bytes.hpp"
+#include "simd/few_rows.hpp"
 #include "simd/fold.hpp"
 #include "simd/gates.hpp"
 #include "simd/gemm.hpp"
@@ -247,12 +249,30 @@ void TestDepthwise(size_t pixels, size_t channels) {
   Expect("depthwise", y, wanted, 1e-6);
 }
 
+void TestAttention(size_t keys) {
+  const std::vector<float> x = Numbers<float>(RoundUp(2 * keys, kCacheLineFloats), -3, 3);
+  std::vector<float> y = x;
+  const Range visible{static_cast<int64_t>(keys / 3), static_cast<int64_t>(keys)};
+  RunningSoftmax running{-kInfinity, 0};
+  WeighScores({y.data(), 1, keys, y.size(), &visible, 1, {nullptr}, nullptr, false, &running, nullptr, 0, 0});
+  y.resize(keys);
+  const auto weight = [&](size_t key) { return key < keys / 3 ? 0 : std::exp(x[key]); };
+  Expect("online softmax", y, [&](size_t key) { return weight(key) / Sum(keys, weight); }, 1e-6);
+
+  y.resize(2 * keys);
+  const std::vector<float> cosines(keys, 0);
+  const std::vector<float> sines(keys, 1);
+  RotateHeads({cosines.data(), sines.data(), keys, true}, {x.data(), 1, y.size(), 0, 1}, y.data(), 0);
+  Expect("rotation", y, [&](size_t at) { return at % 2 == 0 ? -x[at + 1] : x[at - 1]; });
+}
+
 int TestAll() {
   std::printf("%s\n", DescribeInstructionSet().c_str());
   for (const size_t m : kSizes) {
     TestActivations(m);
     TestRows(m);
     TestBytes(m);
+    TestAttention(m);
     for (const size_t n : kSizes) {
       TestTranspose<uint8_t>(m, n);
       TestTranspose<uint16_t>(m, n);

@@ -72,7 +72,7 @@ def by_reference(model, feeds):
 @pytest.mark.parametrize("batch", [1, 2])
 def test_a_decoder_is_planned_once(name, batch):
     model, feeds = decoder(DECODERS[name]), list(steps(batch, [120, *[1] * 14, 3, 1]))
-    session = mortise.Session(model, state=["past_*=new_*"], threads=2)
+    session = mortise.Session(model, state=STATE, threads=2)
     plans = []
     for feed, expected in zip(feeds, by_reference(model, feeds), strict=True):
         np.testing.assert_allclose(session.run(feed)["y"], expected, atol=1e-5)
@@ -82,7 +82,7 @@ def test_a_decoder_is_planned_once(name, batch):
 
 def test_a_bad_step_leaves_the_state_as_it_was():
     model, feeds = decoder(DECODERS["group query"]), list(steps(1, [197, 1, 1, 1, 1]))
-    session = mortise.Session(model, state=["past_*=new_*"])
+    session = mortise.Session(model, state=STATE)
     for feed, expected in zip(feeds[:4], by_reference(model, feeds), strict=False):
         with pytest.raises(mortise.Error, match="wanted seqlens_k from 0"):
             session.run(feed | {"last": feed["last"] + 1})
@@ -103,6 +103,7 @@ def test_a_full_size_buffer_gets_only_its_new_rows():
     for feed, expected in zip(feeds, by_reference(model, feeds), strict=True):
         for name, value in feed.items():
             binding.bind_cpu_input(name, value)
+        binding.bind_output("y")  # Its shape changes.
         session.run_with_iobinding(binding)
         np.testing.assert_allclose(binding.get_outputs()[0].numpy(), expected, atol=1e-5)
     np.testing.assert_array_equal(np.isnan(buffer.numpy()).all((0, 1, 3)), np.arange(30) >= 7)

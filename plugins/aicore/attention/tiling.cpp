@@ -12,6 +12,8 @@ namespace {
 // In keys. A packed tile stays in the second-level cache, and one that is read in place in the first.
 constexpr size_t kLargestPackedTile = 512;
 constexpr size_t kUnpackedTile = 128;
+// With so few queries, as in a decoding step, packing costs more than it saves.
+constexpr size_t kMostUnpackedQueries = 2;
 constexpr size_t kMostHeadsInGroup = 16;
 // With more rows, there are items enough without parts of the keys.
 constexpr size_t kMostPartedRows = 64;
@@ -54,7 +56,7 @@ Tiling::Tiling(const AttentionOperands& operands, const Scoring& scoring, const 
       key_size(operands.k.columns()),
       value_size(operands.y.columns()),
       value_kernel(&for_values),
-      packs(queries > kMostUnpackedRows || !IsContiguousOneWay(operands.k) || !IsContiguousOneWay(operands.v)),
+      packs(queries > kMostUnpackedQueries || !IsContiguousOneWay(operands.k) || !IsContiguousOneWay(operands.v)),
       group(ChooseGroup(operands, packs ? kMostHeadsInGroup : MostUnpackedHeads(keys))),
       tile(keys == 0 ? 0 : std::min(keys, packs ? ChoosePackedTile(keys, scoring) : kUnpackedTile)),
       key_parts(packs || rows() > kMostPartedRows ? 1 : CountKeyParts(keys)) {}

@@ -11,6 +11,9 @@
 namespace mortise::aicore {
 namespace {
 
+// With so few rows, as in a decoding step, dequantising weights into panels costs more than it saves.
+constexpr size_t kMostUnpackedRows = 2;
+
 class BlockProduct final : public Operation {
  public:
   BlockProduct(Node node, const Settings& settings) : BlockProduct(BlockGroup::Of(node), settings.threads) {}

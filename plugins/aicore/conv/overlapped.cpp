@@ -4,6 +4,7 @@
 
 #include "conv/algorithm.hpp"
 #include "conv/strands.hpp"
+#include "simd/few_rows.hpp"
 
 namespace mortise::aicore {
 namespace {

@@ -50,7 +50,8 @@ class TranspositionForLengths final : public ViewCopy {
 Status CheckTransData(Node node) {
   for (const char* name : {"src_format", "dst_format"}) {
     const int64_t format = node.IntAttr(name);
-    if (format == kNd || format == kNhwc || IsCacheFormat(format)) continue;
+    const bool is_of_cache = IsCacheFormat(format) && format < CacheFormat(node.Input(0).dims().size());
+    if (format == kNd || format == kNhwc || is_of_cache) continue;
     return Refuse(name, " is ", format, "; only ND and NHWC are implemented");
   }
   return CheckMovable(node);

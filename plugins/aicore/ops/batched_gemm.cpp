@@ -4,6 +4,7 @@
 #include "mortise/matmul.hpp"
 #include "ops/ops.hpp"
 #include "simd/copy.hpp"
+#include "simd/few_rows.hpp"
 #include "team.hpp"
 
 namespace mortise::aicore {

@@ -13,7 +13,6 @@
 #include "simd/activation-inl.h"
 #include "simd/copy-inl.h"
 #include "simd/depthwise-inl.h"
-#include "simd/gemv-inl.h"
 #include "simd/narrow-inl.h"
 #include "simd/requantize-inl.h"
 #include "simd/rows-inl.h"
@@ -36,7 +35,6 @@ HWY_EXPORT(CopyStrided);
 HWY_EXPORT(DequantizeEach);
 HWY_EXPORT(DequantizeRow);
 HWY_EXPORT(FiltersToPoints);
-HWY_EXPORT(Gemv);
 HWY_EXPORT(LookUpByteRow);
 HWY_EXPORT(NarrowRow);
 HWY_EXPORT(PatchToPoints);
@@ -103,8 +101,6 @@ void ActivateInPlace(const Activation& activation, float* x, size_t rows, size_t
 void CopyMatrix(const StridedMatrix& from, float* to, size_t to_stride) {
   HWY_DYNAMIC_DISPATCH(CopyStrided)(from, to, to_stride);
 }
-
-void RunGemv(const float* a, const StridedMatrix& b, float* c) { HWY_DYNAMIC_DISPATCH(Gemv)(a, b, c); }
 
 void WidenFloats(NarrowType type, const uint16_t* x, float* y, size_t count) {
   HWY_DYNAMIC_DISPATCH(WidenRow)(type, x, y, count);

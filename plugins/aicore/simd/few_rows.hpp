@@ -21,4 +21,7 @@ struct FewRowsArgs {
 };
 void MultiplyFewRows(const FewRowsArgs& args);
 
+// A GEMV: c = a * b for one row a.
+inline void RunGemv(const float* a, const StridedMatrix& b, float* c) { MultiplyFewRows({{a, 1, b.rows, 0, 1}, b, c}); }
+
 }  // namespace mortise::aicore

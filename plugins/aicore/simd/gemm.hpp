@@ -77,9 +77,4 @@ struct GemmArgs {
 // Runs on the calling thread. Team::RunGemm divides one among several.
 inline void RunGemm(const GemmArgs& args) { args.kernel->run(args); }
 
-// Up to this many rows, as in a decoding step, packing the right-hand matrix costs more than it saves.
-inline constexpr size_t kMostUnpackedRows = 2;
-// A GEMV: c = a * b for one row a and a matrix b that is not packed. The rows or the columns of b are contiguous.
-void RunGemv(const float* a, const StridedMatrix& b, float* c);
-
 }  // namespace mortise::aicore
