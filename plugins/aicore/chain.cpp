@@ -29,14 +29,14 @@ bool IsBiasOf(Node gemm, Value value) {
   return value.dim(-1) == columns && std::cmp_equal(value.size(), columns);
 }
 
-Pattern BiasAdd() {
-  return Pattern("Add").As("bias").If([](Node add, const Match& match) {
+Pattern BiasAdd(const std::string& stage) {
+  return Pattern("Add").As(stage + "bias").If([head = stage + "head"](Node add, const Match& match) {
     const Value bias = match.OtherInput(add);
-    return bias.is_constant() && IsBiasOf(match["head"], bias);
+    return bias.is_constant() && IsBiasOf(match[head], bias);
   });
 }
 
-Pattern ResidualAdd() { return Pattern("Add").As("residual").OnlyWhen(MayHaveLikeShapes).OnlyWhen(AddsNoWeights); }
+Pattern ResidualAdd(const std::string& stage) { return Pattern("Add").As(stage + "residual").OnlyWhen(MayHaveLikeShapes).OnlyWhen(AddsNoWeights); }
 
 Chain::Chain(Node whole, const Match& match, const std::string& stage)
     : node(whole),

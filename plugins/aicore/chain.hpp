@@ -17,9 +17,9 @@ namespace mortise::aicore {
 bool IsBiasOf(Node gemm, Value value);
 
 // An Add of a constant for which IsBiasOf holds.
-Pattern BiasAdd();
+Pattern BiasAdd(const std::string& stage = "");
 // An Add of a value from outside the chain that is not known to broadcast.
-Pattern ResidualAdd();
+Pattern ResidualAdd(const std::string& stage = "");
 
 // The parts of a group, each from the capture of its name. A node that is no group is a chain with only a head.
 struct Chain {

@@ -37,10 +37,12 @@ Status ApplyAmxSwitch() {
   return Ok();
 }
 
-void ClaimLargest(OfferedGraph& graph, Node first, std::span<const Table::Claimant> claimants, const Accepts& accepts) {
+void ClaimLargest(OfferedGraph& graph, Node first, std::span<const Table::Claimant> claimants, Encoding encoding,
+                  const Accepts& accepts) {
   const char* type = nullptr;
   std::vector<Node> largest{first};
   for (const Table::Claimant& claimant : claimants) {
+    if (claimant.only_in.value_or(encoding) != encoding) continue;
     std::vector<Node> members = claimant.matcher(graph, first, accepts);
     if (members.size() <= largest.size()) continue;
     type = claimant.type;
@@ -86,11 +88,12 @@ class AiCoreStore final : public KernelStore, public Fusion {
       if (!answer) answer = MayFuse(session, node);
       return *answer;
     };
+    const Encoding encoding = static_cast<Session&>(session).settings.encoding;
     const auto share_a_turn = [](const Table::Claimant& a, const Table::Claimant& b) { return a.turn == b.turn; };
     for (const auto turn : Table::Get().claimants() | std::views::chunk_by(share_a_turn)) {
       // In the graph's order, so that a head takes the nodes after it before they can start groups of their own.
       for (const Node first : graph.nodes()) {
-        if (graph.IsFree(first)) ClaimLargest(graph, first, turn, accepts);
+        if (graph.IsFree(first)) ClaimLargest(graph, first, turn, encoding, accepts);
       }
     }
     return Ok();

@@ -143,7 +143,7 @@ void Table::Add(const Operator& row) {
 
 void Table::AddGroup(const Group& group) {
   ops_.push_back(WithHooks(Op::Group(group.type, Loader(Maker(group))), Maker(group), group.compile));
-  if (group.matcher) claimants_.push_back({group.type, group.matcher, group.turn});
+  if (group.matcher) claimants_.push_back({group.type, group.matcher, group.turn, group.only_in});
 }
 
 Session::Session(const Options& options, bool winograd)

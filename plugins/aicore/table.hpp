@@ -7,6 +7,7 @@
 
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -62,6 +63,8 @@ struct Group {
   // As for an Operator.
   Factory* make_for_lengths = nullptr;
   bool reads_caches = false;
+  // If set, only sessions whose products have this encoding claim it.
+  std::optional<Encoding> only_in{};
 };
 
 class Table {
@@ -70,6 +73,7 @@ class Table {
     const char* type;
     Op::Matcher matcher;
     Turn turn;
+    std::optional<Encoding> only_in;
   };
 
   // With every row that is registered.

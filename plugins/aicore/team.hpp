@@ -18,6 +18,10 @@ class Team {
   // The calling thread alone.
   Team() = default;
   Team(size_t threads, size_t work) : size_(std::clamp<size_t>(work / kWorkPerThread, 1, threads)) {}
+  // With few rows, the time goes to reading the weights.
+  static Team ForGemm(size_t threads, const GemmSize& size) {
+    return {threads, std::max(size.rows, kElementWork) * size.depth * size.columns};
+  }
 
   size_t size() const { return size_; }
   // A team for one step of the task. It is smaller than this one if the step has too little work for all the threads.

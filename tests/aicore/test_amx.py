@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from harness import mortise
+from harness import explain, mortise
 
 from . import test_bfloat16, test_int8, test_quantized
 from .test_bfloat16 import LOWERED, reference_of_rounded_operands, rounded
@@ -38,6 +38,47 @@ def test_every_edge_of_a_block_with_its_epilogue(cases):
     for arrays in (cases.inputs, cases.weights):
         arrays.update({name: rounded(x) for name, x in arrays.items()})
     cases.check(*LOWERED)
+
+
+def perceptrons(cases):
+    """Returns the results that only the next product reads."""
+    hidden = []
+    for shape, widths in [([2, 100, 70], [300, 70]), ([1, 9], [33, 5, 130, 9]), ([40], [64, 40])]:
+        x = y = cases.op("Neg", cases.input(shape))
+        for depth, columns in itertools.pairwise([shape[-1], *widths]):
+            if y != x:
+                y = cases.op("Gelu", y)
+                hidden.append(y)
+            if len(shape) == 2:
+                y = cases.op("Gemm", y, cases.constant([columns, depth]), cases.constant([columns]), transB=1)
+            else:
+                y = cases.op("Add", cases.op("MatMul", y, cases.constant([depth, columns])), cases.constant([columns]))
+        cases.output("Relu", cases.op("Add", y, x))
+    return hidden
+
+
+def test_results_that_only_products_read_stay_narrow(cases):
+    hidden = perceptrons(cases)
+    assert "FeedForward" not in cases.groups()
+    products = [node for node in explain(cases.model(), *LOWERED) if node["op"] in ("MatMul", "Gemm")]
+    assert [node["group"] for node in products] == ["FeedForward"] * 8
+    fused = [cases.run(*LOWERED, "--threads", threads).outputs for threads in (1, 3)]
+    cases.outputs += hidden
+    apart = cases.run(*LOWERED).outputs[:3]
+    for outputs in fused:
+        for got, wanted in zip(outputs, apart, strict=True):
+            np.testing.assert_array_equal(got, wanted)
+
+
+def test_what_ends_a_run_of_products(cases):
+    x, shared = cases.input([5, 5]), cases.constant([5, 5])
+    cases.output("MatMul", cases.op("MatMul", x, shared), shared)
+    for residual in (cases.input([5, 5]), cases.constant([5, 1])):
+        y = cases.op("Add", cases.op("MatMul", x, cases.constant([5, 5])), residual)
+        cases.output("MatMul", y, cases.constant([5, 5]))
+    for attributes in ({"transA": 1}, {"alpha": 2.0}):
+        cases.output("Gemm", cases.op("MatMul", x, cases.constant([5, 5])), cases.constant([5, 5]), **attributes)
+    assert all(node["group"] != "FeedForward" for node in explain(cases.model(), *LOWERED))
 
 
 def test_infinity_and_nan_stay_in_their_rows_and_columns(cases):
@@ -107,6 +148,9 @@ def test_a_stripped_file_runs_only_with_the_tiles_that_it_was_packed_for(tmp_pat
     cases = QuantizedCases()
     x, weights = (rounded(cases.array(shape)) for shape in ([9, 100], [100, 70]))
     cases.output("MatMul", cases.input(x, dynamic=True), cases.constant(weights))
+    small = [cases.rng.integers(-2, 3, shape).astype(np.float32) for shape in ([3, 40], [40, 70], [70, 9])]
+    y = cases.op("MatMul", cases.input(small[0], dynamic=True), cases.constant(small[1]))
+    cases.output("MatMul", y, cases.constant(small[2]))  # Integers up to 256 lose nothing in bfloat16.
     cases.outputs.append(cases.conv(cases.tensor(np.uint8, [1, 24, 9, 9]), np.uint8, [80, 24, 3, 3])[0])
     onnx.save(cases.model(), tmp_path / "model.onnx")
     done = mortise("compile", "model.onnx", "--output", "model.mtm", "--strip", *LOWERED, cwd=tmp_path)

@@ -72,18 +72,12 @@ class Gemm final : public Operation {
         alpha_(chain.head.FloatAttr("alpha", 1)),
         beta_(chain.head.FloatAttr("beta", 1)),
         right_(RightMatrix(chain)),
-        rows_(chain.head.Output(0).size() / right_.columns),
-        kernel_(KernelFor(EncodingOf(chain.head, settings), {rows_, right_.columns, right_.rows})),
+        size_(SizeOfGemm(chain)),
+        kernel_(KernelFor(EncodingOf(chain.head, settings), size_)),
+        team_(Team::ForGemm(settings.threads, size_)),
         epilogue_(chain, kNd, settings.threads) {
     const Node head = chain.head;
-    const Value a = head.Input(0);
     const Value y = head.Output(0);
-    if (a.rank() == 0 || !std::cmp_equal(a.dim(transposes_a_ ? 0 : -1), right_.rows)) {
-      Fail("shapes ", a.dims(), " and ", head.Input(1).dims(), " cannot be multiplied");
-    }
-    // With few rows, the time goes to reading the weights.
-    team_ = Team(settings.threads, std::max(rows_, kElementWork) * right_.rows * right_.columns);
-
     const Value c = head.Input(2);
     if (!c || beta_ == 0) return;
     if (!BroadcastsTo(c.dims(), y.dims())) Fail("C has shape ", c.dims(), ", which does not broadcast to ", y.dims());
@@ -107,7 +101,7 @@ class Gemm final : public Operation {
 
   void Run(const KernelContext& context) const override {
     epilogue_.Run(context, scratch_size(), [&](const Destination& to) {
-      GemmArgs args{.rows = rows_,
+      GemmArgs args{.rows = size_.rows,
                     .columns = right_.columns,
                     .depth = right_.rows,
                     .a = Left(context),
@@ -134,21 +128,21 @@ class Gemm final : public Operation {
   size_t left_stride() const { return std::max(transposes_a_ ? right_.rows : 0, kernel_.DepthSize(right_.rows)); }
   size_t packing_size() const { return is_packed_ ? 0 : kernel_.PackedSize(right_.rows, right_.columns); }
   size_t kernel_scratch_offset() const {
-    return RoundUp(packing_size() + (transposes_a_ || packs_left() ? rows_ * left_stride() : 0), kCacheLineFloats);
+    return RoundUp(packing_size() + (transposes_a_ || packs_left() ? size_.rows * left_stride() : 0), kCacheLineFloats);
   }
   size_t scratch_size() const { return kernel_scratch_offset() + team_.size() * kernel_.scratch_size; }
 
   const void* Left(const KernelContext& context) const {
-    StridedMatrix left{InputData(context, a_), rows_, right_.rows, right_.rows, 1};
+    StridedMatrix left{InputData(context, a_), size_.rows, right_.rows, right_.rows, 1};
     if (!transposes_a_ && !packs_left()) return left.data;
     float* prepared = context.workspace_data<float>() + packing_size();
     if (transposes_a_) {
-      CopyMatrix({left.data, rows_, right_.rows, 1, rows_}, prepared, left_stride());
+      CopyMatrix({left.data, size_.rows, right_.rows, 1, size_.rows}, prepared, left_stride());
       left.data = prepared;
       left.row_stride = left_stride();
     }
     if (!packs_left()) return prepared;
-    team_.For(rows_ * right_.rows).ForRanges(context.pool(), rows_, [&](size_t begin, size_t end, size_t /*member*/) {
+    team_.For(size_.rows * right_.rows).ForRanges(context.pool(), size_.rows, [&](size_t begin, size_t end, size_t /*member*/) {
       kernel_.pack_left(left.Rows(begin, end - begin), prepared + begin * left_stride(),
                         kernel_.TermsIn(left_stride()));
     });
@@ -177,7 +171,7 @@ class Gemm final : public Operation {
   float alpha_;
   float beta_;
   StridedMatrix right_;
-  size_t rows_;
+  GemmSize size_;
   const Microkernel& kernel_;
   Team team_;
   Epilogue epilogue_;
@@ -193,11 +187,7 @@ Status CheckGemm(Node node) {
 
 void CompileGemm(Node node, const Settings& settings, const Writer& writer) {
   const Chain chain(node, GemmPattern());
-  const Node head = chain.head;
-  if (!chain.transpose && !HasFixedWeights(head)) return;
-  RequestPackedMatrix(chain.weights, RightMatrix(chain), head.FloatAttr("alpha", 1),
-                      KernelFor(EncodingOf(head, settings)), writer);
-  writer.ReleaseInput(chain.Operand(1));
+  if (chain.transpose || HasFixedWeights(chain.head)) PackGemmWeights(chain, settings, writer);
 }
 
 std::unique_ptr<Operation> MakeGemm(Node node, const Settings& settings) {
@@ -227,6 +217,23 @@ void RequestPackedMatrix(Value weights, StridedMatrix layout, float alpha, const
     layout.data = weights.data<float>();
     PackScaled(layout, alpha, kernel, static_cast<float*>(memory));
   });
+}
+
+GemmSize SizeOfGemm(const Chain& chain) {
+  const Node head = chain.head;
+  const Value a = head.Input(0);
+  const StridedMatrix right = RightMatrix(chain);
+  if (a.rank() == 0 || !std::cmp_equal(a.dim(head.IntAttr("transA", 0) != 0 ? 0 : -1), right.rows)) {
+    Fail("shapes ", a.dims(), " and ", head.Input(1).dims(), " cannot be multiplied");
+  }
+  return {head.Output(0).size() / right.columns, right.columns, right.rows};
+}
+
+void PackGemmWeights(const Chain& chain, const Settings& settings, const Writer& writer) {
+  const Node head = chain.head;
+  RequestPackedMatrix(chain.weights, RightMatrix(chain), head.FloatAttr("alpha", 1),
+                      KernelFor(EncodingOf(head, settings)), writer);
+  writer.ReleaseInput(chain.Operand(1));
 }
 
 bool HasFixedWeights(Node node) {

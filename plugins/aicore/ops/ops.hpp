@@ -22,6 +22,10 @@ Check CheckLayerNorm;
 // A MatMul whose right-hand side is a batch of matrices.
 Factory MakeBatchedGemm;
 
+// For a chain of a MatMul or Gemm with one right-hand matrix, at known shapes. It fails if they do not match.
+GemmSize SizeOfGemm(const Chain& chain);
+// Asks for the chain's weights, packed, as one derived constant, and releases the originals.
+void PackGemmWeights(const Chain& chain, const Settings& settings, const Writer& writer);
 // Packs alpha times a constant, which has that layout, once for all the nodes that ask alike.
 void RequestPackedMatrix(Value weights, StridedMatrix layout, float alpha, const Microkernel& kernel,
                          const Writer& writer);
