@@ -36,7 +36,9 @@ Pattern BiasAdd(const std::string& stage) {
   });
 }
 
-Pattern ResidualAdd(const std::string& stage) { return Pattern("Add").As(stage + "residual").OnlyWhen(MayHaveLikeShapes).OnlyWhen(AddsNoWeights); }
+Pattern ResidualAdd(const std::string& stage) {
+  return Pattern("Add").As(stage + "residual").OnlyWhen(MayHaveLikeShapes).OnlyWhen(AddsNoWeights);
+}
 
 Chain::Chain(Node whole, const Match& match, const std::string& stage)
     : node(whole),

@@ -18,7 +18,8 @@ ROWS, DEPTH, COLUMNS = 131, 391, 533
 
 
 @pytest.fixture(autouse=True)
-def tiles(monkeypatch):
+def instruction_set(monkeypatch):
+    """Unlike the rest of this folder, these run only with the widest vectors, as AMX does."""
     monkeypatch.setenv("MORTISE_AICORE_AMX", "on" if os.environ.get("MORTISE_AICORE_AMX") == "on" else "model")
 
 

@@ -47,7 +47,9 @@ def test_products_round_each_operand_once(cases):
             cases.output("MatMul", cases.input(a), source(b))
     cases.output("Gemm", cases.input([15, 9]), cases.constant([21, 15]), transA=1, transB=1)
     for x, w, attributes in CONVOLUTIONS["pointwise"] + CONVOLUTIONS["general"] + CONVOLUTIONS["winograd"]:
-        cases.output("Conv", cases.input(x), cases.constant(w), **attributes)
+        # Narrow groups stay float32, and the instruction set decides which are narrow.
+        operands = [rounded(cases.array(shape)) if attributes.get("group", 1) > 1 else shape for shape in (x, w)]
+        cases.output("Conv", cases.input(operands[0]), cases.constant(operands[1]), **attributes)
     expected = reference_of_rounded_operands(cases)
     cases.check(*LOWERED, "--option", "aicore.winograd=off", expected=expected)
 

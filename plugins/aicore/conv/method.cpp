@@ -22,11 +22,11 @@ bool MaySuitWinograd1d(Node conv) {
 ConvMethod ChooseMethod(Node conv, const Settings& settings) {
   const FilterShape filters = FiltersOf(conv);
   if (filters.is_depthwise()) return ConvMethod::kPlain;
-  // Of the direct algorithms, only im2col has the lower precisions.
-  const bool is_float32 = settings.encoding == Encoding::kFloat32;
-  if (is_float32 && HasNarrowGroups(filters)) return ConvMethod::kNarrowGroups;
+  // In any precision, since a GEMM for each group would leave most of every instruction unused.
+  if (HasNarrowGroups(filters)) return ConvMethod::kNarrowGroups;
   if (conv.Input(1).rank() == 3) {
-    if (!is_float32) return ConvMethod::kPlain;
+    // Of the direct algorithms, only im2col has the lower precisions.
+    if (settings.encoding != Encoding::kFloat32) return ConvMethod::kPlain;
     const bool suits = settings.winograd && MaySuitWinograd1d(conv) && WeightsAllowWinograd(conv);
     return suits ? ConvMethod::kWinograd1d : ConvMethod::kOverlapped;
   }

@@ -34,9 +34,13 @@ bool SharesNoWeights(Node /*last*/, const Match& match) {
 // A residual is laid out like the results, which only the last layer has as a whole.
 Pattern LayersFrom(size_t index) {
   const std::string name = LayerName(index);
-  const auto follows_matmul = [head = name + "head"](Node /*add*/, const Match& match) { return match[head].Is("MatMul"); };
-  const Pattern product =
-      Pattern({"Gemm", "MatMul"}).As(name + "head").OnlyWhen(IsPlainProduct).Then(Optional(BiasAdd(name).If(follows_matmul)));
+  const auto follows_matmul = [head = name + "head"](Node /*add*/, const Match& match) {
+    return match[head].Is("MatMul");
+  };
+  const Pattern product = Pattern({"Gemm", "MatMul"})
+                              .As(name + "head")
+                              .OnlyWhen(IsPlainProduct)
+                              .Then(Optional(BiasAdd(name).If(follows_matmul)));
   const Pattern activation = Optional(ActivationNodes(name));
   const Pattern ending = Optional(ResidualAdd(name)).Then(activation);
   if (index + 1 == kMostLayers) return product.Then(ending);
@@ -98,7 +102,9 @@ class FeedForward final : public Operation {
   };
 
   FeedForward(const std::vector<Chain>& chains, const Settings& settings)
-      : kernel_(KernelFor(settings.encoding)), x_(chains[0].Operand(0)), epilogue_(chains.back(), kNd, settings.threads) {
+      : kernel_(KernelFor(settings.encoding)),
+        x_(chains[0].Operand(0)),
+        epilogue_(chains.back(), kNd, settings.threads) {
     size_t threads = 1;
     std::array<size_t, 2> left_sizes{};
     for (const Chain& chain : chains) {

@@ -142,10 +142,11 @@ class Gemm final : public Operation {
       left.row_stride = left_stride();
     }
     if (!packs_left()) return prepared;
-    team_.For(size_.rows * right_.rows).ForRanges(context.pool(), size_.rows, [&](size_t begin, size_t end, size_t /*member*/) {
-      kernel_.pack_left(left.Rows(begin, end - begin), prepared + begin * left_stride(),
-                        kernel_.TermsIn(left_stride()));
-    });
+    team_.For(size_.rows * right_.rows)
+        .ForRanges(context.pool(), size_.rows, [&](size_t begin, size_t end, size_t /*member*/) {
+          kernel_.pack_left(left.Rows(begin, end - begin), prepared + begin * left_stride(),
+                            kernel_.TermsIn(left_stride()));
+        });
     return prepared;
   }
 
