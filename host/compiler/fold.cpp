@@ -74,6 +74,18 @@ std::optional<Node> WidenForFolding(const Compilation& compilation, const Node& 
   return TryWiden(model, node);
 }
 
+// Large weights and a view of them, such as a tied embedding table, share their bytes.
+std::optional<std::vector<Tensor>> ViewOfWeights(const Model& model, const Node& node) {
+  constexpr size_t kSmallestShared = 1 << 20;
+  if (!node.is_view()) return std::nullopt;
+  const Tensor& weights = *model[node.inputs[0]].constant;
+  const ValueType& type = model[node.outputs[0]].type;
+  if (weights.byte_size < kSmallestShared || !weights.type.is_plannable() || !type.has_static_shape() ||
+      type.data_type != weights.data_type() || ElementCount(*type.shape) != weights.size())
+    return std::nullopt;
+  return std::vector<Tensor>{{type, weights.data, weights.byte_size}};
+}
+
 void SetConstant(Value& value, Tensor tensor) {
   value.type = tensor.type;
   value.constant = std::move(tensor);
@@ -91,7 +103,8 @@ bool TryFold(const Compilation& compilation, const Node& node, size_t largest_re
   if (KnownResultSize(model, node) > largest_result || StepsThroughLongSequence(model, node)) return false;
   const std::optional<Node> wide = WidenForFolding(compilation, node);
   const Node& evaluated = wide ? *wide : node;
-  std::optional<std::vector<Tensor>> results = Evaluate(compilation, evaluated, largest_result);
+  std::optional<std::vector<Tensor>> results = wide ? std::nullopt : ViewOfWeights(model, node);
+  if (!results) results = Evaluate(compilation, evaluated, largest_result);
   if (!results) return false;
 
   for (size_t i = 0; i < node.outputs.size(); ++i) {

@@ -222,3 +222,16 @@ def test_compare_allows_rounding_only_at_accuracy_level_4(cases, tmp_path):
     assert done.returncode == 0, done.stdout
     tolerances = {node["name"]: node["tolerance"] for node in json.loads(done.stdout)["nodes"]}
     assert tolerances[cases.outputs[0]] < 1e-3 < tolerances[cases.outputs[1]] < 0.05
+
+
+def test_compare_allows_for_an_outlier_that_costs_its_block_its_digits(cases, tmp_path):
+    codes = cases.rng.integers(16, size=(40, 2, 32))
+    codes[..., 0] = 8  # The outliers meet weights of zero.
+    a = cases.array([4, 64])
+    a[:, ::32] = 100
+    cases.outputs.append(product(cases, cases.input(a), weights(cases, 64, 40, codes=codes), level=4)[0])
+    onnx.save(cases.model(), tmp_path / "model.onnx")
+    np.save(tmp_path / "a.npy", a)
+    done = mortise("compare", "model.onnx", "--store", "aicore", "--input", "0=a.npy", "--json", cwd=tmp_path)
+    assert done.returncode == 0, done.stdout
+    assert json.loads(done.stdout)["nodes"][0]["max_rel_error"] > 0.05

@@ -1,9 +1,12 @@
 """Instance, group and spelled-out norms, and reductions over any axes, in both formats."""
 
 import itertools
+import json
 
 import numpy as np
+import onnx
 import pytest
+from harness import mortise
 
 REDUCTIONS = ["ReduceL1", "ReduceL2", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceSum", "ReduceSumSquare"]
 
@@ -145,3 +148,11 @@ def test_softmax_and_layer_norm_over_channels(cases):
         cases.output("Transpose", cases.op("LayerNormalization", last, cases.input([19]), cases.input([19])), perm=back)
     cases.check()
     assert {group: len(ops) for group, ops in cases.groups().items()} == {"ChannelLayerNorm": 3 * 4}
+
+
+def test_compare_has_a_reference_for_a_function_within_a_function(cases, tmp_path):
+    x = cases.input([2, 3, 8])
+    cases.output("com.microsoft.SkipSimplifiedLayerNormalization", x, x, cases.constant([8]))
+    onnx.save(cases.model(), tmp_path / "model.onnx")
+    done = mortise("compare", "model.onnx", "--store", "aicore", "--json", cwd=tmp_path)
+    assert [node["verdict"] for node in json.loads(done.stdout)["nodes"]] == ["passed"]

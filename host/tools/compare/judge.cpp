@@ -1,6 +1,7 @@
 #include "tools/compare/judge.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "base/guarded.hpp"
@@ -84,6 +85,7 @@ Judgement Judge::Assess(Excerpt excerpt, const Values& got) const {
     Comparison comparison = is_right ? Comparison() : Compare(given, wanted, tolerance);
     if (comparison.mismatches > 0 && IsApproximate(lowest) && !chosen_.absolute) {
       tolerance.absolute = std::max(tolerance.absolute, Sensitivity(result.excerpt, id, tolerance.relative));
+      if (permitted > 0) tolerance.absolute = std::max(tolerance.absolute, SensitivityToBlocks(result.excerpt, id));
       comparison = Compare(given, wanted, tolerance);
     }
     result.deviation.TakeWorst(Measure(given, wanted));
@@ -110,6 +112,26 @@ double Judge::Sensitivity(Excerpt excerpt, ValueId output, double share) const {
           if (const auto moved = Run(excerpt, reference_, ""))
             largest = std::max(largest, MedianDistance(moved->at(output), wanted));
         }));
+  }
+  return largest;
+}
+
+// An outlier costs the rest of its block their digits, and language models have outliers. So the reference shows what
+// that does to the nodes that may round their activations.
+double Judge::SensitivityToBlocks(const Excerpt& excerpt, ValueId output) const {
+  constexpr int kTrials = 8;
+  std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed): a verdict must be repeatable.
+  Excerpt shaken = excerpt;
+  double largest = 0;
+  for (int trial = 0; trial < kTrials; ++trial) {
+    for (const Node* node : excerpt.nodes) {
+      if (PermittedError(*node) == 0 || !excerpt.inputs.contains(node->inputs[0])) continue;
+      const ValueId id = node->inputs[0];
+      shaken.inputs[id] = ShakenInBlocks(excerpt.inputs.at(id), node->op->Int("block_size", 0), random);
+    }
+    const std::optional<Values> moved = Run(shaken, reference_, "");
+    const double distance = moved ? Measure(moved->at(output), excerpt.outputs.at(output)).absolute : 0;
+    if (std::isfinite(distance)) largest = std::max(largest, distance);
   }
   return largest;
 }

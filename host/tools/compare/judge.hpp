@@ -42,6 +42,7 @@ class Judge {
   std::optional<Values> Run(const Excerpt& excerpt, const Settings& settings, const std::string& wanted_store) const;
   Judgement Assess(Excerpt excerpt, const Values& got) const;
   double Sensitivity(Excerpt excerpt, ValueId output, double share) const;
+  double SensitivityToBlocks(const Excerpt& excerpt, ValueId output) const;
 
   const Model& source_;
   Session& subject_;

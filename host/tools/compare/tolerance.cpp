@@ -69,6 +69,21 @@ Tensor Shaken(const Tensor& tensor, double share, std::minstd_rand& random) {
   return is_complex ? tensor : TensorOfNumbers(tensor.data_type(), tensor.shape(), numbers);
 }
 
+Tensor ShakenInBlocks(const Tensor& tensor, size_t block_size, std::minstd_rand& random) {
+  constexpr double kSteps = 127;
+  if (tensor.shape().empty() || tensor.size() == 0) return tensor;
+  std::vector<double> numbers = DoublesOf(tensor);
+  std::bernoulli_distribution is_up;
+  for (const auto row : numbers | std::views::chunk(tensor.shape().back())) {
+    for (const auto block : row | std::views::chunk(block_size)) {
+      const double step =
+          std::abs(std::ranges::max(block, {}, [](double number) { return std::abs(number); })) / kSteps;
+      for (double& number : block) number += is_up(random) ? step : -step;
+    }
+  }
+  return TensorOfNumbers(tensor.data_type(), tensor.shape(), numbers);
+}
+
 double MedianDistance(const Tensor& a, const Tensor& b) {
   if (a.type != b.type || !a.type.is_plannable()) return 0;
   std::vector<double> distances;

@@ -36,6 +36,9 @@ double SaturationTolerance(const Excerpt& excerpt, DataType computed_in);
 // The tensor with each element moved by that share of itself, up or down.
 Tensor Shaken(const Tensor& tensor, double share, std::minstd_rand& random);
 
+// The tensor with each element moved up or down by one 8-bit step of its block, along the last axis.
+Tensor ShakenInBlocks(const Tensor& tensor, size_t block_size, std::minstd_rand& random);
+
 // Of the distances between their elements, leaving out those that are not finite.
 double MedianDistance(const Tensor& a, const Tensor& b);
 

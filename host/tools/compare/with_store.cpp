@@ -68,6 +68,15 @@ Settings SubjectSettings(Settings settings, const std::string& store) {
   return settings;
 }
 
+// Even as a last resort, the store would take a function that the others run only once it is split twice. So it is left
+// out of the reference if the others can do without it.
+Settings IndependentSettings(Session& session, const CompareOptions& options) {
+  Settings with_store = ReferenceSettings(*session.registry(), options.reference, options.store);
+  Settings without = Without(with_store, options.store);
+  const Status status = Consume(Guarded([&] { session.With(without)->executable(0); }));
+  return status.ok() ? std::move(without) : std::move(with_store);
+}
+
 class StoreComparer final : public Comparer {
  public:
   StoreComparer(Session& session, CompareOptions options)
@@ -75,10 +84,9 @@ class StoreComparer final : public Comparer {
         source_(session.LoadSource()),
         subject_(session, source_, SubjectSettings(session.settings(), options_.store),
                  {.every_task = true, .inputs = true}),
-        reference_(session, source_, ReferenceSettings(*session.registry(), options_.reference, options_.store),
-                   {.every_node = true, .inputs = true}),
-        judge_(source_, subject_.session(), options_.store,
-               ReferenceSettings(*session.registry(), options_.reference, options_.store), options_.tolerance),
+        reference_settings_(IndependentSettings(session, options_)),
+        reference_(session, source_, reference_settings_, {.every_node = true, .inputs = true}),
+        judge_(source_, subject_.session(), options_.store, reference_settings_, options_.tolerance),
         outputs_(source_.graph.outputs.size()) {}
 
   void Add(std::vector<Tensor> given) override {
@@ -233,6 +241,7 @@ class StoreComparer final : public Comparer {
   CompareOptions options_;
   Model source_;
   RecordedSession subject_;
+  Settings reference_settings_;
   RecordedSession reference_;
   Judge judge_;
 
