@@ -144,7 +144,8 @@ class MemoryPlanner {
     Place& place = places_[id];
     place.is_placed = true;
     place.reserved = AlignUp(std::max<size_t>(block.size, 1), plan_.arenas[place.arena].alignment);
-    if (CanOverwrite(block.may_overwrite, place, place.reserved, step)) {
+    // A task that appends leaves a buffer's unused part as it was. Only a caller who shares one may see that.
+    if (!block.only_appends && CanOverwrite(block.may_overwrite, place, place.reserved, step)) {
       place.offset = places_[block.may_overwrite].offset;
       place.reserved = std::exchange(places_[block.may_overwrite].reserved, 0);
     } else {

@@ -28,13 +28,14 @@ REPEATS = " ".join(
 )
 DECODERS = {
     "group query": f"""y, new_k, new_v = com.microsoft.GroupQueryAttention
-        <num_heads = {HEADS}, kv_num_heads = {KV_HEADS}, do_rotary = 1>(q, k, v, past_k, past_v, last, total, cos, sin)""",
+        <num_heads = {HEADS}, kv_num_heads = {KV_HEADS}, do_rotary = 1>
+        (q, k, v, past_k, past_v, last, total, cos, sin)""",
     "standard": f"""y, new_k, new_v = Attention<q_num_heads = {HEADS}, kv_num_heads = {KV_HEADS}, is_causal = 1>
         (q, k, v, shown, past_k, past_v)""",
     "standard after Concat": f"{SPLIT} {CONCATS} y = Attention(qt, new_k, new_v, shown)",
-    "spelled out": f"""{SPLIT} {CONCATS} {REPEATS} turned = Transpose<perm = [0, 1, 3, 2]>(kr) scaled = Mul(turned, half)
-        scores = MatMul(qt, scaled) bias = Where(shown, half, hidden) logits = Add(scores, bias)
-        weights = Softmax(logits) y = MatMul(weights, vr)""",
+    "spelled out": f"""{SPLIT} {CONCATS} {REPEATS} turned = Transpose<perm = [0, 1, 3, 2]>(kr)
+        scaled = Mul(turned, half) scores = MatMul(qt, scaled) bias = Where(shown, half, hidden)
+        logits = Add(scores, bias) weights = Softmax(logits) y = MatMul(weights, vr)""",
     "read by others": f"{SPLIT} {CONCATS} negated = Neg(new_k) y = Concat<axis = 1>(negated, new_v)",
 }
 STATE = {"past_k": "new_k", "past_v": "new_v"}
