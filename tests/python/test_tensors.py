@@ -99,7 +99,8 @@ def test_a_tensor_outlives_its_session(store):
 
 @pytest.mark.parametrize("place", ["host", "counting"])
 def test_any_output_can_be_placed(place):
-    model = parse_model("""g (float[4] x) => (float[4] same, float[2] fixed, int64[1, n] found, float[4] y, float[4] z) {
+    model = parse_model("""g (float[4] x)
+                         => (float[4] same, float[2] fixed, int64[1, n] found, float[4] y, float[4] z) {
         same = Identity(x)
         fixed = Constant<value_floats = [5.0, 6.0]>()
         found = NonZero(x)
