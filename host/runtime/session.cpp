@@ -172,6 +172,7 @@ void Session::Run(const RunRequest& request) {
 
 std::vector<Tensor> Session::Run(const std::vector<Tensor>& inputs) {
   std::vector<PlacedTensor> tensors;
+  tensors.reserve(inputs.size() + desc().outputs.size());
   for (const Tensor& input : inputs) tensors.push_back({nullptr, input});
   tensors.resize(inputs.size() + desc().outputs.size());
   std::vector<PlacedTensor*> pointers(tensors.size());
