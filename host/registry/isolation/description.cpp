@@ -22,6 +22,7 @@ DescribedStore DescriptionOf(const Store& store) {
           store.table().flags,
           store.fusion().has_value(),
           store.infer().has_value(),
+          store.lengths().has_value(),
           store.device().has_value(),
           store.ops() | std::views::values | std::ranges::to<std::vector>(),
           store.devices(),

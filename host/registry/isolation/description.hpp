@@ -24,6 +24,7 @@ struct DescribedStore {
   uint32_t flags;
   bool has_fusion;
   bool has_infer;
+  bool has_lengths;
   bool has_device;
   std::vector<OpEntry> ops;
   std::vector<std::string> devices;
@@ -33,7 +34,7 @@ struct DescribedStore {
   bool lacks_device() const { return has_device && devices.empty(); }
   auto fields(this auto& self) {
     return std::tie(self.name, self.version, self.compatibility_key, self.flags, self.has_fusion, self.has_infer,
-                    self.has_device, self.ops, self.devices, self.memory_spaces, self.targets);
+                    self.has_lengths, self.has_device, self.ops, self.devices, self.memory_spaces, self.targets);
   }
 };
 

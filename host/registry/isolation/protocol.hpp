@@ -13,6 +13,7 @@ enum class Request : uint8_t {
   kDestroySession,
   kCheckSupported,
   kCheckAccuracySupported,
+  kCheckLengths,
   kCheckCompatibility,
   kClaimGroups,
   kInfer,

@@ -41,7 +41,8 @@ ProxyStore::ProxyStore(LoadRequest load, DescribedStore description, const Log& 
   for (const auto& [name, key] : description_.targets)
     targets_.push_back({sizeof(MortiseTarget), name.c_str(), key.c_str()});
   for (const MortiseTarget& target : targets_) target_list_.push_back(&target);
-  // The store's own spaces keep their numbers, but their addresses are the worker's.
+  // The store's own spaces keep their numbers, but their addresses are the worker's. Each session has a worker of its
+  // own, so no space is shared by sessions.
   for (const MemorySpaceInfo& space : description_.memory_spaces)
     spaces_.push_back({sizeof(MortiseMemorySpace), space.name.c_str(), space.alignment, 0});
   spaces_.push_back({sizeof(MortiseMemorySpace), "shared", kAlignment, 1});
@@ -105,6 +106,7 @@ void ProxyStore::FillTable() {
     const std::string_view name = ability;
     if (name == MORTISE_ABILITY_FUSION && proxy.description_.has_fusion) return &proxy.fusion_;
     if (name == MORTISE_ABILITY_INFER && proxy.description_.has_infer) return &proxy.infer_;
+    if (name == MORTISE_ABILITY_LENGTHS && proxy.description_.has_lengths) return &proxy.lengths_;
     if (name == MORTISE_ABILITY_TARGETS) return &proxy.target_table_;
     return name == MORTISE_ABILITY_DEVICE ? &proxy.device_ : nullptr;
   };
@@ -117,6 +119,7 @@ void ProxyStore::FillAbilities() {
   infer_.infer = [](void*, void* session, const MortiseNode* node, const MortiseTypeSink* sink) {
     return Guarded([&] { SessionOf(session).Infer(*node, *sink); });
   };
+  lengths_.check_lengths = ForwardCheck<Request::kCheckLengths>;
   target_table_.list_targets = [](void* self, const MortiseTarget* const** targets, size_t* count) {
     return GiveList(ProxyOf(self).target_list_, targets, count);
   };

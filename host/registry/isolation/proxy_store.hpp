@@ -33,6 +33,7 @@ class ProxyStore {
   MortiseTargetTable target_table_{sizeof target_table_};
   MortiseFusionTable fusion_{sizeof fusion_};
   MortiseInferTable infer_{sizeof infer_};
+  MortiseLengthsTable lengths_{sizeof lengths_};
   MortiseDeviceTable device_{sizeof device_};
   MortiseStore table_{sizeof table_, this};
 };

@@ -84,6 +84,9 @@ void ServedStore::ServeAboutNodes(Request kind, ByteReader& request, ByteWriter&
     Forward(table.check_supported, graph.nodes[0]);
   } else if (kind == Request::kCheckAccuracySupported) {
     if (table.check_accuracy_supported != nullptr) Forward(table.check_accuracy_supported, graph.nodes[0]);
+  } else if (kind == Request::kCheckLengths) {
+    require(store_->lengths().has_value(), "lengths at launch");
+    Forward(store_->lengths()->check_lengths, graph.nodes[0]);
   } else if (kind == Request::kClaimGroups) {
     FlatClaims claims;
     const MortiseGroupSink sink{sizeof sink, &claims, KeepClaim};
