@@ -127,13 +127,17 @@ TEST_CASE("Every struct of the ABI keeps its layout") {
 
   CHECK(sizeof(MortiseMemorySpace) == 32);
   CHECK(Offsets(&MortiseMemorySpace::struct_size, &MortiseMemorySpace::name, &MortiseMemorySpace::alignment,
-                &MortiseMemorySpace::host_addressable) == Sizes{0, 8, 16, 24});
+                &MortiseMemorySpace::host_addressable,
+                &MortiseMemorySpace::shared_by_sessions) == Sizes{0, 8, 16, 24, 28});
 
   CHECK(sizeof(MortiseDeviceTable) == 72);
   CHECK(Offsets(&MortiseDeviceTable::struct_size, &MortiseDeviceTable::list_devices,
                 &MortiseDeviceTable::list_memory_spaces, &MortiseDeviceTable::allocate, &MortiseDeviceTable::deallocate,
                 &MortiseDeviceTable::create_stream, &MortiseDeviceTable::destroy_stream, &MortiseDeviceTable::copy,
                 &MortiseDeviceTable::wait) == Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64});
+
+  CHECK(sizeof(MortiseLengthsTable) == 16);
+  CHECK(Offsets(&MortiseLengthsTable::struct_size, &MortiseLengthsTable::check_lengths) == Sizes{0, 8});
 
   CHECK(sizeof(MortiseTarget) == 24);
   CHECK(Offsets(&MortiseTarget::struct_size, &MortiseTarget::name, &MortiseTarget::compatibility_key) ==

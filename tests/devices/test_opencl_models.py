@@ -1,10 +1,13 @@
 """Models that are split between the OpenCL example and the CPU stores."""
 
 import os
+import re
 import subprocess
 
 import numpy as np
 import pytest
+from decoder import decode
+from harness import mortise_json
 
 DEVICE = "opencl:global"
 # PoCL cannot be told to fail, so this answers for it: all commands from the third on ended in CL_OUT_OF_RESOURCES.
@@ -85,3 +88,23 @@ def test_no_platform_is_no_device(opencl, tmp_path):
     assert opencl.verdict()["stores"][0]["devices"]
     verdict = opencl.verdict(OCL_ICD_VENDORS=str(tmp_path))
     assert (verdict["status"], verdict["no_device"]) == ("rejected", True)
+
+
+def test_a_decoder_keeps_its_cache_on_the_device_and_is_planned_once(opencl):
+    attention = "scores = Gemm <transB = 1> (x, present) kept = Relu(scores) y = MatMul(kept, present)"
+    steps = decode(attention, 80, opencl.env, plugin_dirs=opencl.folder, require="opencl")
+    for step in steps:
+        assert step.y == (np.maximum(step.cache[-1:] @ step.cache.T, 0) @ step.cache).tolist()
+    for step in steps[4:]:
+        assert re.findall(r"(\w+) '(\w+)', (\d+) bytes", " ".join(step.events)) == [
+            ("upload", "x", "32"),
+            ("download", "y", "32"),
+        ]
+        assert step.plans_made == steps[3].plans_made
+
+
+def test_its_claims_about_lengths_and_appending_hold(opencl):
+    flags = ("--ops", "Concat", "--failure-dir", opencl.folder / "failures")
+    report = mortise_json("check-plugin", opencl.folder / "libopencl.so", *flags, env=opencl.env)
+    (coverage,) = (entry["coverage"] for entry in report["checks"] if entry["name"] == "Concat")
+    assert (coverage["granted"], coverage["cases_with_lengths"] > 0) == (["append"], True)

@@ -1,12 +1,14 @@
-// A device store of a few element-wise operators that logs each copy and allocation. Its options:
+// A device store of a few operators that logs each copy, allocation and append. Its options:
 //   format=reversed    its values are in a private format, in which the last element comes first
 //   memory=addressable the host may read and write its memory; or =shared, every session may use it
+//   memory=host        its values are in host memory
 //   refuse=N           it gives back, when it plans them, the nodes whose outputs have N elements
 //   refuse_compiling=  its CompileOp gives back every Neg
 //   release=           its CompileOp releases the constant inputs of every Add, which can then never be launched
 //   hold=FILE          planning a node of 13 elements, or launching one of 17, waits for that file to go. It makes
 //                      FILE.reached when it starts to wait
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -48,9 +50,32 @@ Status CheckTruncation(Node node) {
   return is_truncation ? Ok() : Refuse("it only makes int64 of float32");
 }
 
+Status CheckJoinsRows(Node node) {
+  return node.input_count() == 2 && node.IntAttr("axis") == 0 ? CheckFloat32(node)
+                                                              : Refuse("it only joins two by rows");
+}
+
+void Concat(const KernelContext& context) {
+  const Value first = context.Input(0);
+  auto* joined = context.Output(0).mutable_data<float>();
+  if (first.data() != joined) std::ranges::copy(first.elements<float>(), joined);
+  std::ranges::copy(context.Input(1).elements<float>(), joined + first.size());
+}
+
+Status CheckReducesAll(Node node) { return node.Input(1) ? Refuse("it only reduces all axes") : CheckFloat32(node); }
+
+void SumMagnitudes(const KernelContext& context) {
+  float sum = 0;
+  for (const float element : context.Input(0).elements<float>()) sum += std::abs(element);
+  *context.Output(0).mutable_data<float>() = sum;
+}
+
 std::vector<Op> Ops() {
-  return {Op("Add", CheckFloat32, Add), Op("Cast", CheckTruncation, Truncate).AllAttributes(),
+  return {Op("Add", CheckFloat32, Add),
+          Op("Cast", CheckTruncation, Truncate).AllAttributes(),
+          Op("Concat", CheckJoinsRows, Concat).AllAttributes().AnyLengths(),
           Op("Neg", CheckFloat32, Negate),
+          Op("ReduceL1", CheckReducesAll, SumMagnitudes).Versions(18).AllAttributes().AnyLengths(),
           Op(MORTISE_TRANS_DATA, CheckReversal, Reverse).Domain(MORTISE_DOMAIN).AllAttributes()};
 }
 
@@ -76,7 +101,8 @@ class CountingStore final : public KernelStore, public Device {
     if (Option("refuse") == StrCat(node.Output(0).size())) return Refuse("it dislikes that size");
     if (node.Is("Add") && node.Input(0).dims() != node.Input(1).dims()) return Refuse("it does not broadcast");
     if (node.Output(0).size() == 13) Hold();
-    param.UseMemory(1);
+    if (Option("memory") != "host") param.UseMemory(1);
+    if (node.Is("Concat") && node.Input(0).is_state()) param.Append(0, 0);
     if (Option("format") != "reversed" || !(node.Is("Add") || node.Is("Neg"))) return Ok();
     for (size_t i = 0; i < node.input_count(); ++i) param.input(i).format = kReversed;
     param.output(0).format = kReversed;
@@ -89,6 +115,10 @@ class CountingStore final : public KernelStore, public Device {
     ThrowIfFailed(KernelStore::LoadTask(session, bytes, constants, inner));
     task = [this, inner = std::move(inner)](const MortiseLaunch& launch) {
       if (Value(launch.outputs[0]).size() == 17) Hold();
+      const auto [input, output] = std::pair(launch.inputs[0], launch.outputs[0]);
+      const bool has_grown = input->byte_size > 0 && input->byte_size < output->byte_size;
+      if (has_grown && input->handle == output->handle && input->offset == output->offset)
+        Log(MORTISE_LOG_INFO, "append");
       inner(launch);
     };
     return Ok();

@@ -33,6 +33,13 @@ struct ClipArguments {
   float high;
 };
 
+// One input of a Concat is a part of each row of the output.
+struct PartArguments {
+  int start;
+  int length;
+  int row_length;
+};
+
 struct MatrixStrides {
   int row;
   int column;

@@ -1,4 +1,4 @@
-// Every kernel takes the number of outputs, its arguments, the output and then the inputs, and each work-item makes
+// Every kernel takes the number of elements to make, its arguments, the output and then the inputs, and each work-item makes
 // one element. Tensors share buffers, so an operand is a buffer and an offset; an absent one has a null buffer.
 #define OUTPUT(name) global float *name, ulong name##_offset
 #define INPUT(name) global const float *name, ulong name##_offset

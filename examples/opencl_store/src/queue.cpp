@@ -15,11 +15,12 @@ struct Signature {
 };
 
 // By KernelId.
-constexpr std::array<Signature, 6> kSignatures{
-    {{"Binary", 2}, {"Clip", 3}, {"Conv", 3}, {"Pool", 1}, {"Product", 3}, {"Unary", 1}}};
+constexpr std::array<Signature, 7> kSignatures{
+    {{"Binary", 2}, {"Clip", 3}, {"Conv", 3}, {"Part", 1}, {"Pool", 1}, {"Product", 3}, {"Unary", 1}}};
 
 // The convention is in kernels/operands.cl.
-void SetArguments(cl_kernel kernel, const Work& work, const mortise::KernelContext& context) {
+void SetArguments(cl_kernel kernel, const Work& work, cl_int count, const mortise::KernelContext& context,
+                  size_t first_input) {
   cl_uint position = 0;
   const auto set = [&](size_t size, const void* bytes) {
     Check("clSetKernelArg", clSetKernelArg(kernel, position++, size, bytes));
@@ -30,11 +31,11 @@ void SetArguments(cl_kernel kernel, const Work& work, const mortise::KernelConte
     set(sizeof(cl_mem), static_cast<const void*>(&buffer));
     set(sizeof offset, &offset);
   };
-  const auto count = static_cast<cl_int>(context.Output(0).size());
   set(sizeof count, &count);
   set(work.arguments.size(), work.arguments.data());
   set_operand(context.Output(0));
-  for (size_t i = 0; i < kSignatures[static_cast<size_t>(work.kernel)].input_count; ++i) set_operand(context.Input(i));
+  for (size_t i = 0; i < kSignatures[static_cast<size_t>(work.kernel)].input_count; ++i)
+    set_operand(context.Input(first_input + i));
 }
 
 cl_int StatusOf(cl_event event) {
@@ -51,11 +52,10 @@ Queue::Queue(const mortise::OpsKernelInfoStore& store, Accelerator& accelerator)
       queue_(Create("clCreateCommandQueue", clCreateCommandQueue, accelerator.Context(), accelerator.device(), 0)),
       kernels_(kSignatures.size()) {}
 
-void Queue::Launch(const Work& work, const mortise::KernelContext& context) {
-  const size_t count = context.Output(0).size();
+void Queue::Launch(const Work& work, size_t count, const mortise::KernelContext& context, size_t first_input) {
   if (count == 0) return;
   const auto& [kernel, group_size] = KernelFor(work.kernel);
-  SetArguments(kernel.get(), work, context);
+  SetArguments(kernel.get(), work, static_cast<cl_int>(count), context, first_input);
   const size_t items = (count + group_size - 1) / group_size * group_size;
   cl_event event = nullptr;
   Check("clEnqueueNDRangeKernel",

@@ -16,8 +16,9 @@ class Queue final : public mortise::Stream {
   // Both outlive the queue. The store is for its log.
   Queue(const mortise::OpsKernelInfoStore& store, Accelerator& accelerator);
 
-  // These two return once the command is queued.
-  void Launch(const Work& work, const mortise::KernelContext& context);
+  // These two return once the command is queued. A kernel makes `count` elements, from the inputs that start at
+  // `first_input`.
+  void Launch(const Work& work, size_t count, const mortise::KernelContext& context, size_t first_input = 0);
   mortise::Status Copy(const MortiseValue& from, const MortiseValue& to) override;
   mortise::Status Wait(uint64_t& failed_launch) override;
 

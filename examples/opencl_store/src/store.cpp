@@ -1,5 +1,6 @@
 // The store: its table of operators, and the device ability.
 #include "accelerator.hpp"
+#include "concat.hpp"
 #include "mortise/plugin.hpp"
 #include "queue.hpp"
 #include "work.hpp"
@@ -32,6 +33,25 @@ std::optional<Work> WorkFor(Node node, const Describe& describe) {
   return describe(node);
 }
 
+// A node with lengths has only their capacities, so it is described again with the operands of the launch.
+Work WorkAtLaunch(const KernelContext& context, const Describe& describe) {
+  std::vector<const MortiseValue*> inputs(context.input_count());
+  for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = context.Input(i) ? &context.Input(i).abi() : nullptr;
+  const MortiseValue* output = &context.Output(0).abi();
+  MortiseNode node = context.node().abi();
+  node.inputs = inputs.data();
+  node.outputs = &output;
+  node.output_count = 1;
+  return describe(Node(&node));
+}
+
+bool HasLengths(Node node) {
+  for (size_t i = 0; i < node.input_count(); ++i) {
+    if (node.Input(i) && node.Input(i).has_lengths()) return true;
+  }
+  return false;
+}
+
 // One function both judges a node and prepares it, so the store never accepts what it cannot run. If the shapes
 // come later, so does the refusal, and the host then moves the node to the next store.
 Op Row(const char* op_type, int since, const Describe& describe) {
@@ -41,20 +61,33 @@ Op Row(const char* op_type, int since, const Describe& describe) {
     return status;
   };
   const auto prepare = [describe](const KernelSetup& setup) -> Kernel {
-    const Work work = WorkFor(setup.node, describe).value();
     AcceleratorOf(setup.session).Program();  // Compiles now rather than in the first run.
-    return [work](const KernelContext& context) { context.stream<Queue>().Launch(work, context); };
+    const auto launch = [](const Work& work, const KernelContext& context) {
+      context.stream<Queue>().Launch(work, context.Output(0).size(), context);
+    };
+    const Work work = WorkFor(setup.node, describe).value();
+    if (!HasLengths(setup.node)) return [=](const KernelContext& context) { launch(work, context); };
+    return [=](const KernelContext& context) { launch(WorkAtLaunch(context, describe), context); };
   };
   // This is all it takes for the host to upload weights once, and to copy only what crosses to another store.
   const auto plan = [](StoreSession& /*session*/, Node /*node*/, const RunningParam& param) {
     param.UseMemory(kGlobalMemory);
   };
-  return Op(op_type, check, Op::Prepare(prepare)).Versions(since).Plan(plan).NeverFold();
+  // What is within the kernels' limits at the capacity is within them at every length.
+  return Op(op_type, check, Op::Prepare(prepare)).Versions(since).Plan(plan).AnyLengths().NeverFold();
 }
 
 template <class Variant>
 Op Row(const char* op_type, int since, Work (*describe)(Variant, Node), Variant variant) {
   return Row(op_type, since, [=](Node node) { return describe(variant, node); });
+}
+
+Op ConcatRow() {
+  const auto plan = [](StoreSession& /*session*/, Node node, const RunningParam& param) {
+    param.UseMemory(kGlobalMemory);
+    PlanConcat(node, param);
+  };
+  return Op("Concat", CheckFloat32, Concat).Versions(4).Attributes({"axis"}).Plan(plan).AnyLengths().NeverFold();
 }
 
 std::vector<Op> Ops() {
@@ -64,6 +97,7 @@ std::vector<Op> Ops() {
       Row("AveragePool", 1, PoolWork, kMean)
           .Attributes({"auto_pad", "ceil_mode", "count_include_pad", "dilations", "kernel_shape", "pads", "strides"}),
       Row("Clip", 6, ClipWork).Attributes({"max", "min"}),
+      ConcatRow(),
       Row("Conv", 1, ConvWork).Attributes({"auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"}),
       Row("Div", 7, BinaryWork, kDiv),
       Row("Erf", 9, UnaryWork, kErf),
@@ -119,7 +153,11 @@ class OpenClStore final : public KernelStore, public Device {
     for (const auto& accelerator : accelerators_) names.push_back(accelerator->Name());
     return names;
   }
-  std::vector<MemorySpace> ListMemorySpaces() override { return {{"global"}}; }
+  std::vector<MemorySpace> ListMemorySpaces() override {
+    MemorySpace global{"global"};
+    global.shared_by_sessions = true;  // All sessions on a device have one OpenCL context.
+    return {global};
+  }
   void* Allocate(StoreSession& session, int32_t /*memory_space*/, size_t size) override {
     return Create("clCreateBuffer", clCreateBuffer, AcceleratorOf(session).Context(), CL_MEM_READ_WRITE, size, nullptr);
   }

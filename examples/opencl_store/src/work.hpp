@@ -13,7 +13,7 @@ using mortise::Dims;
 using mortise::Node;
 using mortise::Value;
 
-enum class KernelId { kBinary, kClip, kConv, kPool, kProduct, kUnary };
+enum class KernelId { kBinary, kClip, kConv, kPart, kPool, kProduct, kUnary };
 
 struct Work {
   template <class Arguments>
