@@ -175,7 +175,7 @@ std::vector<Layout::Instance> Layout::Launch(const Node& node, StoreId store,
         schedule_.AddBlock({.space = Space::Of(store, task->workspace_memory_space), .size = task->workspace_size});
   }
   Emit({{Step::Kind::kLaunch, store, &node, task->task->abi(), 0, inputs.size(), outputs.size(), is_conversion,
-         task->has_lengths ? nullptr : task->types.get()},
+         task->has_lengths ? nullptr : task->types.get(), task.get()},
         std::move(uses)},
        is_conversion);
   return outputs;

@@ -16,6 +16,7 @@
 namespace mortise::host {
 
 class SingleOp;
+struct NodeTask;
 
 // What the plan assumes of a value that it reads from outside the segment.
 struct Guard {
@@ -79,8 +80,9 @@ struct Step {
   size_t first_operand = 0;
   size_t input_count = 0;
   size_t output_count = 0;
-  bool is_conversion = false;      // A TransData that was inserted for the node.
-  const TypeMap* types = nullptr;  // Of the node, for its own launch.
+  bool is_conversion = false;        // A TransData that was inserted for the node.
+  const TypeMap* types = nullptr;    // Of the node, for its own launch.
+  const NodeTask* params = nullptr;  // What the store asked for, for a launch.
 };
 
 struct Arena {

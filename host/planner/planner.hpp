@@ -32,6 +32,10 @@ class Planner {
   // for all the steps to come, up to a capacity. Null if not, or if an operator or a store needs to know the length.
   std::shared_ptr<const Plan> PlanForLengths(size_t begin, const Plan& exact, std::span<const RunValue> slots,
                                              const RunControl& control);
+  // The same for a guess of the caller's, whose `high` is the most capacity wanted unless it is 0. It throws the reason
+  // why one plan cannot serve.
+  std::shared_ptr<const Plan> PlanAtCapacity(size_t begin, size_t end, const Lengths& guess,
+                                             std::span<const RunValue> slots, const RunControl& control);
 
   // The plan that gives a value a copy in ND format and host memory.
   std::shared_ptr<const Plan> PlanFetch(ValueId id, std::span<const RunValue> slots);
@@ -46,10 +50,8 @@ class Planner {
   bool HasData(const Node& node, std::span<const RunValue> slots) const;
   std::expected<std::shared_ptr<const SingleOp>, LateRefusal> SingleOpFor(size_t position);
 
-  // These are in planner_lengths.cpp. They throw the reason why one plan cannot serve.
+  // In planner_lengths.cpp. It throws the reason why one plan cannot serve.
   ShapedSegment ShapeSegment(size_t begin, size_t end, std::span<const RunValue> slots);
-  std::shared_ptr<const Plan> PlanAtCapacity(size_t begin, size_t end, const Lengths& guess,
-                                             std::span<const RunValue> slots, const RunControl& control);
 
   CompiledModel& compiled_;
   LayoutCache& layout_cache_;

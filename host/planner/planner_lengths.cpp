@@ -135,6 +135,7 @@ std::shared_ptr<const Plan> Planner::PlanAtCapacity(size_t begin, size_t end, co
   const ShapedSegment now = ShapeSegment(begin, end, slots);
   auto lengths = std::make_shared<Lengths>(ProveLengths(compiled_, now, guess));
   lengths->high = ChooseCapacity(compiled_, liveness_, end, *lengths, guess.low);
+  if (guess.high != 0) lengths->high = std::min(lengths->high, guess.high);
   if (lengths->high <= std::max(guess.low, lengths->low)) return nullptr;
   CheckAgainstProof(ShapeSegment(begin, end, SlotsAt(lengths->low, *lengths, now.guards, slots)), *lengths,
                     lengths->low);

@@ -8,17 +8,11 @@
 #include "mortise/pattern.hpp"
 #include "mortise/plugin.hpp"
 #include "mortise/window.hpp"
+#include "planted_bug.hpp"
 
 namespace {
 
 using namespace mortise;
-
-std::string& TheBug() {
-  static std::string bug;
-  return bug;
-}
-
-bool Has(const char* bug) { return TheBug() == bug; }
 
 // The store lists neither Clip nor LeakyRelu by itself.
 const Pattern& Layer() {

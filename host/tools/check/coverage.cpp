@@ -31,6 +31,8 @@ std::string Coverage::Summary() const {
   }
   if (shared_graphs > 0) text += StrCat("; ", shared_graphs, " graphs of two");
   if (most_shapes > 1) text += StrCat("; ", most_shapes, " runs in one session");
+  if (cases_with_lengths > 0) text += StrCat("; ", cases_with_lengths, " cases with lengths at launch");
+  if (!granted.empty()) text += StrCat("; granted and declined: ", Join(granted, ", ", std::identity()));
   auto never = NeverTried(*this);
   never.erase("type");
   if (!never.empty()) text += StrCat("; it refuses some of: ", Join(never | std::views::keys, ", ", std::identity()));
@@ -45,6 +47,8 @@ std::string Coverage::ToJson() const {
                  {"longest", axes},
                  {"graphs_of_two", shared_graphs},
                  {"runs_in_one_session", most_shapes},
+                 {"cases_with_lengths", cases_with_lengths},
+                 {"granted", granted},
                  {"tried", tried},
                  {"refused", NeverTried(*this)}});
 }

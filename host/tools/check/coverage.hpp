@@ -17,6 +17,8 @@ struct Coverage {
   size_t pairs = 0;
   size_t shared_graphs = 0;
   size_t most_shapes = 0;  // In one session.
+  size_t cases_with_lengths = 0;
+  std::set<std::string> granted;
   std::map<char, int64_t> longest;
   // By factor. A level that one recipe's nodes were refused with may have been tried with another's.
   std::map<std::string, std::set<std::string>> tried;

@@ -15,6 +15,9 @@ using Kind = Factor::Kind;
 constexpr int64_t kSweptSizes[] = {2,   3,   4,   5,   6,   7,   8,    9,    10,   11,   12,   13,   14,   15,  16,
                                    17,  23,  24,  31,  33,  47,  48,   63,   64,   65,   96,   127,  128,  129, 255,
                                    256, 257, 384, 511, 512, 513, 1023, 1024, 1025, 2048, 4096, 8195, 66003};
+// The first two are a decoder's step, and the last is the capacity.
+constexpr int64_t kShortLengths[] = {4, 5, 2, 16, 35};
+constexpr int64_t kLongLengths[] = {4, 5, 64, 257, 1030, 1031};
 // Rows that cost more are not varied further.
 constexpr double kLightRow = 3e5;
 constexpr double kDearestSweptRow = 1e7;
@@ -191,6 +194,32 @@ class SpaceExamination {
     }
   }
 
+  // Each axis of the plainest case grows as a decoder's length does. Returns those that the store takes as lengths.
+  std::string TryEachAxisAsLength() {
+    std::string taken;
+    for (const char letter : Sizes(At(anchor()).ToSketch().value().sizes) | std::views::keys) {
+      if (TakesLength(anchor(), letter, kShortLengths)) taken += letter;
+    }
+    return taken;
+  }
+
+  // Each other choice goes with one of the axes that were taken. Other operands may have other axes, so they go with
+  // any.
+  void TryLevelsWithLengths(const std::string& taken) {
+    for (const char letter : taken) TakesLength(anchor(), letter, kLongLengths);
+    std::set<Row> tried{anchor()};
+    for (size_t turn = 0; const auto& [level, row] : witnesses_) {
+      const Kind kind = space_->factors()[level.first].kind;
+      const bool changes_operands = kind == Kind::kForm || kind == Kind::kInput;
+      if (kind >= Kind::kSize || kind == Kind::kOpset || (taken.empty() && !changes_operands)) continue;
+      if (!tried.insert(row).second) continue;
+      std::string letters(std::from_range, Sizes(At(row).ToSketch().value().sizes) | std::views::keys);
+      const auto was_taken = [&](char letter) { return taken.contains(letter); };
+      if (!changes_operands && std::ranges::any_of(letters, was_taken)) std::erase_if(letters, std::not_fn(was_taken));
+      if (!letters.empty()) TakesLength(row, letters[turn++ % letters.size()], kShortLengths);
+    }
+  }
+
   // Runs must be long enough to overlap.
   void TryConcurrently() {
     constexpr double kLongEnough = 3e7;
@@ -216,6 +245,13 @@ class SpaceExamination {
     for (const auto& [factor, level] : std::views::zip(space_->factors(), row))
       level = std::min(level, factor.levels.size() - 1);
     return {space_, std::move(row)};
+  }
+
+  bool TakesLength(const Row& row, char letter, std::span<const int64_t> lengths) {
+    if (Probe({{space_, row, {{letter, lengths.back()}}}}).value_or(HUGE_VAL) > kDearestSweptRow) return false;
+    Attempt attempt{.first = At(row), .rigour = Rigour::kDecoding};
+    for (const int64_t length : lengths) attempt.later.push_back({{letter, length}});
+    return Try(attempt).lengths > 0;
   }
 
   Row WithSmallSizes(Row row) const {
@@ -262,6 +298,8 @@ class SpaceExamination {
     found_.result = result;
     Coverage& coverage = found_.coverage;
     ++coverage.cases;
+    coverage.cases_with_lengths += result.lengths > 0 ? 1 : 0;
+    coverage.granted.insert_range(result.granted);
     for (const auto& [factor, level] : std::views::zip(space_->factors(), attempt.first.row)) {
       if (!factor.levels[level].empty()) coverage.tried[factor.name].insert(factor.levels[level]);
     }
@@ -301,8 +339,10 @@ Examination Examiner::Examine(const Subject& subject) {
       found.anchors[recipe] = examination.anchor();
       if (!examination.TryEachLevel()) continue;
       examination.TryConcurrently();
+      const std::string lengths = store_.lengths() ? examination.TryEachAxisAsLength() : "";
       // A reference is compared with itself, so more cases would say little.
       if (store_.is_reference()) continue;
+      if (store_.lengths()) examination.TryLevelsWithLengths(lengths);
       examination.TryPairs();
       examination.SweepSizes();
       examination.CrossBlocks();

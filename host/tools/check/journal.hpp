@@ -26,9 +26,13 @@ struct StepResult {
   std::string detail;
   std::vector<std::string> groups;  // The types of those that the store formed of the case's subjects.
   double amount = 0;                // From a probe, about how many operations a run takes. From a trial, its data sets.
+  size_t lengths = 0;               // How many one task served.
+  std::vector<std::string> granted;  // The kinds of shared buffer that were tried.
 
   bool has_failed() const { return outcome >= Outcome::kFailed; }
-  auto fields(this auto& self) { return std::tie(self.outcome, self.detail, self.groups, self.amount); }
+  auto fields(this auto& self) {
+    return std::tie(self.outcome, self.detail, self.groups, self.amount, self.lengths, self.granted);
+  }
 };
 
 // What is done between steps must follow from their results alone.

@@ -15,6 +15,7 @@
 #include "frontend/onnx_file.hpp"
 #include "ops/work.hpp"
 #include "runtime/session.hpp"
+#include "tools/check/decoding.hpp"
 #include "tools/check/expectation.hpp"
 #include "tools/check/generate/scenario.hpp"
 #include "tools/check/guarded_run.hpp"
@@ -165,17 +166,19 @@ double CostOfRun(const Model& model) {
 
 }  // namespace
 
+std::shared_ptr<const StoreSet> Bench::OpenStores() const {
+  const Settings references = OnlyReferences(*subject, store);
+  const size_t threads = subject->thread_count();
+  return std::make_shared<const StoreSet>(subject, references.names("exclude"), threads, threads, precision);
+}
+
 const StoreSet& Bench::stores() const {
-  if (!opened_stores) {
-    const Settings references = OnlyReferences(*subject, store);
-    const size_t threads = subject->thread_count();
-    opened_stores = std::make_unique<StoreSet>(subject, references.names("exclude"), threads, threads, precision);
-  }
+  if (!opened_stores) opened_stores = OpenStores();
   return *opened_stores;
 }
 
 StepResult ProbeCase(const Bench& bench, const Case& test) {
-  const CompileOptions options{.prefer = {bench.store}, .allows_lower_precision = bench.precision != "fp32"};
+  const CompileOptions options = bench.options();
   const Denials none;
   Model model;
   const Compilation compilation{model, bench.stores(), options, none};
@@ -224,6 +227,7 @@ StepResult TryCase(const Bench& bench, Case& test, Rigour rigour) {
     }
     for (const auto& [output, tensor] : guarded)
       expectation.Check(0, output, tensor, "its result depends on memory that it has not written");
+    if (rigour >= Rigour::kDecoding) TryDecoding(bench, test, expectation, result);
     if (rigour >= Rigour::kReloaded) TryReloaded(bench, test, expectation, *session);
     if (rigour >= Rigour::kConcurrent) TryConcurrently(test, expectation, *session);
     return result;
