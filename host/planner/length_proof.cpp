@@ -51,16 +51,14 @@ class LengthWalk {
   // The widest range around `length` in which no sign changes that the rules had to leave open.
   std::pair<int64_t, int64_t> RangeAround(int64_t length) const {
     std::pair range{lengths_.low, lengths_.high};
-    for (const bounds::Sizes* differences : {&symbols_.open_signs(), &open_signs_}) {
-      for (const Size& difference : *differences) {
-        const std::optional<Linear> linear = ToLinear(difference);
-        if (!linear || linear->slope == 0) continue;
-        const double zero = -static_cast<double>(linear->offset) / static_cast<double>(linear->slope);
-        if (zero > static_cast<double>(length)) {
-          range.second = std::min(range.second, static_cast<int64_t>(std::floor(zero)));
-        } else {
-          range.first = std::max(range.first, static_cast<int64_t>(std::ceil(zero)));
-        }
+    for (const Size& difference : symbols_.open_signs()) {
+      const std::optional<Linear> linear = ToLinear(difference);
+      if (!linear || linear->slope == 0) continue;
+      const double zero = -static_cast<double>(linear->offset) / static_cast<double>(linear->slope);
+      if (zero > static_cast<double>(length)) {
+        range.second = std::min(range.second, static_cast<int64_t>(std::floor(zero)));
+      } else {
+        range.first = std::max(range.first, static_cast<int64_t>(std::ceil(zero)));
       }
     }
     return range;
@@ -157,8 +155,6 @@ class LengthWalk {
       const bool is_plain = axis < MORTISE_LENGTH_AXES && BitsOf(tensor.data_type) >= 8;
       if (!is_plain || std::ranges::count_if(*dims, varies) > 1 || (*dims)[axis].slope < 0)
         Throw(Code::kUnsupported, "an output of ", Describe(maker), " does not grow along just one axis");
-      if ((*dims)[axis].At(lengths_.low) < kShortestDimension)
-        open_signs_.push_back((*tensor.shape)[axis] - kShortestDimension);
       lengths_.values.try_emplace(id, tensor.data_type, *dims);
     }
     if (axis < dims->size() || compiled_.model[id].from_shapes) reached_[id] = std::move(tensor);
@@ -187,19 +183,18 @@ class LengthWalk {
   Lengths lengths_;
   Size length_;
   bounds::Symbols symbols_;
-  bounds::Sizes open_signs_;
   // Calls point into these two, which never move their entries.
   std::unordered_map<ValueId, SymbolicTensor> reached_;
   std::unordered_map<ValueId, SymbolicTensor> fixed_;
   std::unordered_map<ValueId, Tensor> data_;  // Of values that planning knows, and that no length changes.
 };
 
-int64_t ShortestLength(const Lengths& guess) {
+// From where on no dimension that grows is short.
+int64_t ShortestLength(const Lengths& lengths) {
   int64_t shortest = 0;
-  for (const auto& [id, varying] : guess.values) {
-    for (const Linear& size : varying.has_lengths() ? varying.dims : varying.elements) {
-      if (size.slope != 0)
-        shortest = std::max(shortest, (varying.has_lengths() ? kShortestDimension : 1) - size.offset);
+  for (const auto& [id, varying] : lengths.values) {
+    for (const auto [slope, offset] : varying.dims) {
+      if (slope > 0) shortest = std::max(shortest, (kShortestDimension - offset + slope - 1) / slope);
     }
   }
   return shortest;
@@ -210,20 +205,27 @@ int64_t ShortestLength(const Lengths& guess) {
 // Where a rule meets a minimum or a maximum that it cannot decide, such as the end of a cache, the range is cut there,
 // and the walk starts again.
 Lengths ProveLengths(const CompiledModel& compiled, const ShapedSegment& segment, const Lengths& guess) {
-  constexpr int kMostWalks = 8;
+  constexpr int kMostWalks = 12;
   Lengths lengths = guess;
-  lengths.low = ShortestLength(guess);
-  const int64_t first = std::max(guess.low, lengths.low);
-  lengths.high = first + kLongestRange;
-  for (int walks = 1; lengths.low < lengths.high; ++walks) {
+  int64_t first = guess.low;
+  const auto start_from = [&](int64_t shortest) {
+    first = std::max(first, shortest);
+    lengths.low = shortest;
+    lengths.high = first + kLongestRange;
+  };
+  start_from(ShortestLength(guess));
+  for (int walks = 0; walks < kMostWalks && lengths.low < lengths.high; ++walks) {
     LengthWalk walk(compiled, segment, lengths);
     const auto is_settled = [&] { return walk.RangeAround(first) == std::pair(lengths.low, lengths.high); };
     try {
-      if (Lengths proved = walk.Run(); is_settled()) return proved;
+      if (Lengths proved = walk.Run(); is_settled()) {
+        if (ShortestLength(proved) <= lengths.low) return proved;
+        start_from(ShortestLength(proved));
+        continue;
+      }
     } catch (const Error&) {
       if (is_settled()) throw;
     }
-    if (walks == kMostWalks) break;
     std::tie(lengths.low, lengths.high) = walk.RangeAround(first);
   }
   Throw(Code::kUnsupported, "its shapes follow other rules at the next length");

@@ -6,13 +6,15 @@ namespace mortise::host {
 
 void Carried::CheckNext(const ValueType& type) const {
   if (type == current.type) return;
-  WithContext([] { return "the next state does not fit"; }, [&] { CheckInput(port_, type); });
-  for (size_t axis = 0; capacity_ > 0 && axis < type.shape->size(); ++axis) {
+  for (size_t axis = 0; axis < std::min(type.shape->size(), port_.ranges.size()); ++axis) {
     const int64_t size = (*type.shape)[axis];
-    if (size > current.shape()[axis] && std::cmp_greater(size, capacity_))
+    // The model's own bound counts too. An open one is -1, and so the largest.
+    const size_t capacity = std::min<size_t>(port_.ranges[axis].high, capacity_ > 0 ? capacity_ : SIZE_MAX);
+    if (size > current.shape()[axis] && std::cmp_greater(size, capacity))
       Reject("state '", port_.name, "' would grow to ", size, " along axis ", axis, ", past its capacity of ",
-             capacity_);
+             capacity);
   }
+  WithContext([] { return "the next state does not fit"; }, [&] { CheckInput(port_, type); });
 }
 
 Buffer Carried::Spare(const StoreSet& stores, Space space, size_t size, size_t room, bool is_updated_in_place,

@@ -65,12 +65,15 @@ bool MayFoldInto(Node head, const std::vector<Node>& nodes) {
 }  // namespace
 
 Pattern AffineNodes(const std::string& stage) {
+  // Far more than any model has, since the groups in compiled files of release 1.0 had no limit.
+  constexpr size_t kMostAffineNodes = 256;
   const std::string head = stage + "head";
   const std::string affine = stage + "affine";
   return Repeated(Pattern({"Add", "BatchNormalization", "Div", "Mul", "Sub"})
                       .As(affine)
                       .If([=](Node node, const Match& match) { return ScalesAndShiftsChannels(match[head], node); })
-                      .OnlyWhen([=](Node, const Match& match) { return MayFoldInto(match[head], match.All(affine)); }));
+                      .OnlyWhen([=](Node, const Match& match) { return MayFoldInto(match[head], match.All(affine)); }),
+                  kMostAffineNodes);
 }
 
 bool NeedsCentring(Node batch_norm) {

@@ -128,3 +128,17 @@ def test_the_log_says_why_each_length_is_planned(caplog):
             session.run(rows(count))
     (reason,) = (message for message in caplog.messages if "a plan of its own" in message)
     assert "'square'" in reason
+
+
+@pytest.mark.parametrize("exclude", ["aicore", []])
+@pytest.mark.parametrize(
+    "nodes, expected",
+    [
+        ("t = Slice(x, two, last) row = Gather(w, first) y = Add(t, row)", lambda x: x[2:] + 1),
+        ("y = Slice(x, nine, two, zero, minus)", lambda x: x[9:2:-1]),
+    ],
+)
+def test_a_length_at_which_a_value_is_empty_has_its_own_plan(nodes, expected, exclude):
+    session = mortise.Session(model_of(nodes), exclude=exclude)
+    for feed in map(rows, [2, 3, 2, 3, 4, 3, 5, 6, 7, 2, 3, 1, 12]):
+        np.testing.assert_array_equal(session.run(feed)["y"], expected(feed["x"]), strict=True)

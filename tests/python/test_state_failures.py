@@ -107,6 +107,8 @@ def test_an_output_that_the_input_would_not_take():
     session = mortise.Session(model, state="last=next")
     session.run([[1, 2]])
     with pytest.raises(mortise.InvalidArgumentError, match=f"the next state does not fit.*{SURVIVED}"):
+        session.run([[1]])
+    with pytest.raises(mortise.InvalidArgumentError, match=f"past its capacity of 2.*{SURVIVED}"):
         session.run([[1, 2, 3]])
     assert session.run([[3, 4]])["y"].tolist() == [1, 2]
 
@@ -166,3 +168,21 @@ def test_a_state_in_host_memory_falls_back_with_its_run(tmp_path, method):
     (tmp_path / "trigger").write_text(f"{method} abort")
     assert [session.run([ONES])["y"][0] for _ in range(3)] == [-1, 1, -1]
     assert session.statistics()["fallbacks"] == 1
+
+
+@pytest.mark.parametrize("exclude", ["aicore", []])
+def test_scattering_past_the_end_of_a_cache_leaves_it_usable(exclude):
+    cache = "float[1, 2, 8, 1024]"
+    model = parse_model(
+        f"""g (float[1, 2, 1, 1024] x, int64[1] at, {cache} past) => (y, {cache} present) {{
+            present = TensorScatter<axis = 2>(past, x, at)
+            y = Attention(x, present, present)
+        }}""",
+        opset=24,
+    )
+    session = mortise.Session(model, state={"past": "present"}, exclude=exclude)
+    for at in range(8):
+        session.run([np.full([1, 2, 1, 1024], at, np.float32), [at]])
+    with pytest.raises(mortise.InvalidArgumentError, match=f"index 8.*{SURVIVED}"):
+        session.run([np.zeros([1, 2, 1, 1024], np.float32), [8]])
+    assert session.state["past"][0, 0, :, 0].tolist() == list(range(8))

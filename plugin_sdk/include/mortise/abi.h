@@ -179,8 +179,8 @@ enum MortiseValueFlags {
   MORTISE_VALUE_OPTIONAL = 4,
   MORTISE_VALUE_EMPTY = 8,    /* An optional that holds nothing. */
   MORTISE_VALUE_VISIBLE = 16, /* Someone outside the graph reads it, so a group that makes it must output it. */
-  /* Since 1.1, from calc_op_running_param on. The session carries it from run to run: such an output stays in the format
-   * and memory that its store chose, and arrives in them as such an input of the next run. */
+  /* Since 1.1, from calc_op_running_param on. The session carries it from run to run: such an output stays in the
+   * format and memory that its store chose, and arrives in them as such an input of the next run. */
   MORTISE_VALUE_STATE = 32
 };
 
@@ -287,8 +287,8 @@ enum MortiseAlias {
   /* The output is the input's bytes, wherever they are. A node whose outputs are all views has no task. */
   MORTISE_ALIAS_VIEW = 1,
   MORTISE_ALIAS_IN_PLACE = 2, /* The output may overwrite the input. The host may decline. */
-  /* Since 1.1. The output may start where the input does, and be larger. The task then writes only what is new, so the
-   * input still serves if the run fails. The host may decline, and the task must then copy the input. */
+  /* Since 1.1. The output may start where the input does. The task then writes only past the input, or to the unused
+   * part of a cache, so the input still serves if the run fails. The host may decline; the task must then copy it. */
   MORTISE_ALIAS_APPEND = 3
 };
 

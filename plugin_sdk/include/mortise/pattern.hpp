@@ -143,7 +143,7 @@ class Pattern {
     });
   }
   friend Pattern Optional(const Pattern& part);
-  friend Pattern Repeated(const Pattern& part);
+  friend Pattern Repeated(const Pattern& part, size_t most);
 
   // The match that starts at `first`, among free nodes that `accepts` lets through.
   std::optional<Match> Find(const OfferedGraph& graph, Node first, const Filter& accepts = nullptr) const {
@@ -295,7 +295,7 @@ class Pattern {
 };
 
 inline Pattern Optional(const Pattern& part) { return part.AtMost(1); }
-// From 0 to 32 times.
-inline Pattern Repeated(const Pattern& part) { return part.AtMost(32); }
+// From 0 to `most` times.
+inline Pattern Repeated(const Pattern& part, size_t most = 32) { return part.AtMost(most); }
 
 }  // namespace mortise

@@ -18,7 +18,8 @@ class TensorScatter final : public Operation {
     if (axis_ == batch_axis_) Fail("axis is 0, which is the batch");
   }
 
-  void Plan(const RunningParam& param) const override { param.InPlace(0, 0); }
+  // Unless it wraps round, it writes to the cache's unused part, and an index past the end leaves the cache usable.
+  void Plan(const RunningParam& param) const override { wraps_ ? param.InPlace(0, 0) : param.Append(0, 0); }
 
   void Run(const KernelContext& context) const override {
     CheckOperands(context);

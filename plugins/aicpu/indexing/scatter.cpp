@@ -77,7 +77,9 @@ void Update(const KernelContext& context, TargetList for_each_target) {
 
 // A cache of a fixed size gets each step's keys and values this way, at a cost that must not grow with the cache.
 void PlanScatter(StoreSession& /*session*/, Node node, const RunningParam& param) {
-  if (node.StringAttr("reduction", "none") == "none" && BitsOf(node.Input(0).type()) >= 8) param.InPlace(0, 0);
+  if (node.StringAttr("reduction", "none") != "none" || BitsOf(node.Input(0).type()) < 8) return;
+  const bool fills_unused_part = node.Is("TensorScatter") && node.StringAttr("mode", "linear") == "linear";
+  fills_unused_part ? param.Append(0, 0) : param.InPlace(0, 0);
 }
 
 void ScatterElements(const KernelContext& context) {
