@@ -3,7 +3,6 @@
 import statistics
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -16,7 +15,7 @@ from zoo.catalogue import DECODERS, INT4_SMOLLM2, SMOLLM2, Model
 from zoo.converted import SMOLLM2_REPOSITORY
 from zoo.language import DISTILGPT2
 
-from harness import decoders, worker
+from harness import decoders, peak, worker
 from harness.agreement import DisagreementError, Expectation
 from harness.decoders import Decoder
 from harness.engines import ONNX_RUNTIME
@@ -49,7 +48,8 @@ def decode(race: Race) -> None:
         ours, bound, roomy, theirs = _best_turns(race, model, files, threads)
         same = min(_agreement(model, turn, theirs) for turn in (ours, bound, roomy))
         times = [turn.token_ms for turn in (ours, bound, roomy, theirs)]
-        ratio, share = ours.token_ms / theirs.token_ms, _reading_ms(files, threads) / ours.token_ms
+        ratio = ours.token_ms / theirs.token_ms
+        share = peak.reading_ms(worker.in_fresh_process(_product_bytes, files), threads) / ours.token_ms
         tokens.print_row(model.name, threads, f"{same:.0%}", *(f"{x:.2f}" for x in (*times, ratio)), f"{share:.0%}")
         prompts.append((model.name, threads, ours.prompt_ms, theirs.prompt_ms))
 
@@ -111,18 +111,6 @@ def _agreement(model: Model, ours: Turn, theirs: Turn) -> float:
     if same < LEAST_AGREEMENT:
         raise DisagreementError(f"{model.name} chose {ONNX_RUNTIME}'s token at only {same:.0%} of the steps")
     return same
-
-
-def _reading_ms(files: ModelFiles, threads: int) -> float:
-    """To read, once, as many bytes as the weights of the model's products have."""
-    parts = np.array_split(np.ones(worker.in_fresh_process(_product_bytes, files) // 4, np.int32), threads)
-    times = []
-    with ThreadPoolExecutor(threads) as pool:
-        for _ in range(10):
-            start = time.perf_counter()
-            list(pool.map(np.max, parts))
-            times.append(time.perf_counter() - start)
-    return 1e3 * min(times)
 
 
 def _product_bytes(files: ModelFiles) -> int:

@@ -1,10 +1,12 @@
-"""The multiply-adds that the machine can do, and those that a model needs."""
+"""The multiply-adds and reads that the machine can do, and the multiply-adds that a model needs."""
 
 import json
 import math
 import os
 import subprocess
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -23,11 +25,23 @@ class Peak:
     bfloat16: float  # 0 if the CPU has no such product.
 
 
+@contextmanager
+def _compiled(name: str) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as scratch:
+        program, source = Path(scratch) / name, Path(__file__).with_name(f"{name}.c")
+        flags = ["-O2", "-march=native", "-pthread"]
+        subprocess.run([os.environ.get("CC", "cc"), *flags, source, "-o", program], check=True)
+        yield program
+
+
+def reading_ms(size: int, threads: int) -> float:
+    with _compiled("reading") as program:
+        return float(subprocess.check_output([program, str(size), str(threads)]))
+
+
 @cache
 def measure(threads: int) -> Peak:
-    with tempfile.TemporaryDirectory() as scratch:
-        program, source = Path(scratch) / "peak", Path(__file__).with_name("peak.c")
-        subprocess.run([os.environ.get("CC", "cc"), "-O2", "-march=native", source, "-o", program], check=True)
+    with _compiled("peak") as program:
         processes = [subprocess.Popen([program], stdout=subprocess.PIPE, text=True) for _ in range(threads)]
         cores = [map(float, process.communicate()[0].split()) for process in processes]
     return Peak(*map(sum, zip(*cores, strict=True)))

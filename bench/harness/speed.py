@@ -13,7 +13,7 @@ from pathlib import Path
 
 from zoo import autocast
 from zoo.cache import ModelFiles
-from zoo.catalogue import DECODERS, FIELD_FLOAT, FIELD_INT8, FLOAT_MODELS, RESNET50, Model
+from zoo.catalogue import DECODERS, FIELD_FLOAT, FIELD_INT8, FLOAT_MODELS, RESNET50, SMOLLM2, Model
 
 from harness import agreement, hardware, peak, worker
 from harness.engines import ONNX_RUNTIME, OnnxRuntime, OpenVino
@@ -46,7 +46,7 @@ class Times:
 
 def float32(race: Race) -> None:
     """Also of any model that --models names and no other table has."""
-    models = [model for model in race.models if model not in (*FIELD_FLOAT, *FIELD_INT8, *DECODERS)]
+    models = [model for model in race.models if model not in (*FIELD_FLOAT, *FIELD_INT8, *SMOLLM2, *DECODERS)]
     table = _start_table("float32", models, "OpenVINO, ms", "Ratio", "GFLOP/s", "Of peak")
     results: dict[int, list[Times]] = {}
     for model, threads in product(models, race.thread_counts):
