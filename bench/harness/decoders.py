@@ -66,7 +66,7 @@ class MortiseState(Decoder):
 
 
 class Bound(Decoder):
-    """With a capacity, one buffer is both past and present. Without, each step's outputs are bound as the next's inputs."""
+    """With a capacity, one buffer is both past and present. Without, a step's outputs are the next's inputs."""
 
     def __init__(self, runtime: Any, session: Any, files: ModelFiles, capacity: int | None) -> None:
         super().__init__(files)

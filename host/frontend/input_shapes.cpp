@@ -5,15 +5,10 @@
 #include <ranges>
 
 #include "base/error.hpp"
+#include "base/trim.hpp"
 
 namespace mortise::host {
 namespace {
-
-std::string_view Trim(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
-}
 
 // A separator at the end is dropped.
 std::vector<std::string_view> SplitList(std::string_view text, char separator) {

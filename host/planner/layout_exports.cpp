@@ -114,7 +114,7 @@ void Layout::ExportInPlace(ValueId id, ValueId input, bool must_only_append) {
   // The task that makes the output must be the last to read the input, and read it as one operand only.
   const BlockUses& reads = uses_[block.may_overwrite];
   if (reads.is_exported || reads.last_step != uses_[output->second].first_step || reads.count_in_last_step != 1) return;
-  plan_.bindings[*block.binding].overwrites = *old.binding;
+  plan_.bindings[*block.binding].overwrites = old.binding;
   plan_.bindings[*block.binding].only_appends = block.only_appends;
 }
 

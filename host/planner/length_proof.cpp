@@ -140,7 +140,9 @@ class LengthWalk {
   SymbolicTensor InferFromFixedShapes(const bounds::Call& call, ValueId output) const {
     TypeMap types;
     for (size_t i = 0; i < call.inputs.size(); ++i) {
-      if (call.Has(i) && !(types[call.node.inputs[i]] = call.inputs[i]->type()).has_static_shape()) return {};
+      if (!call.Has(i)) continue;
+      const ValueType& type = types[call.node.inputs[i]] = call.inputs[i]->type();
+      if (!type.has_static_shape()) return {};
     }
     InferNode(compiled_.model, *compiled_.stores, call.node, types, [&](ValueId id) { return FixedDataOf(id); });
     return SymbolicTensor::OfType(types.at(output));

@@ -6,15 +6,10 @@
 #include <unordered_map>
 
 #include "base/error.hpp"
+#include "base/trim.hpp"
 
 namespace mortise::host {
 namespace {
-
-std::string_view Trimmed(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  return text;
-}
 
 // The name that `to` has where `from` matches `name`.
 std::optional<std::string> Renamed(std::string_view name, std::string_view from, std::string_view to) {
@@ -77,8 +72,8 @@ std::vector<StatePair> FindStatePairs(std::span<const std::string> entries, cons
   std::vector<bool> has_output(graph.outputs.size());
   for (const std::string_view entry : entries) {
     const size_t equals = entry.find('=');
-    const std::string_view from = Trimmed(entry.substr(0, equals));
-    const std::string_view to = equals != std::string_view::npos ? Trimmed(entry.substr(equals + 1)) : "";
+    const std::string_view from = Trim(entry.substr(0, equals));
+    const std::string_view to = equals != std::string_view::npos ? Trim(entry.substr(equals + 1)) : "";
     const auto stars = std::ranges::count(from, '*');
     if (from.empty() || to.empty() || stars > 1 || stars != std::ranges::count(to, '*'))
       Reject("state is '", entry, "'; wanted INPUT=OUTPUT, with one * in both names or in neither");

@@ -68,6 +68,7 @@ void PackIntegers(Value b, const Microkernel& kernel, char* panels) {
     for (size_t row = 0; row < depth; ++row) {
       Term* to = panel + row / kTerms * kTerms * width + row % kTerms;
       for (size_t i = 0; i < count; ++i) {
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): the weights are numbers, and keep their sign.
         to[i * kTerms] = static_cast<Term>(weights[row * columns + first + i]);
       }
     }
