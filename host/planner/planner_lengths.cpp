@@ -8,8 +8,10 @@
 namespace mortise::host {
 namespace {
 
-// Unless the user states a capacity, a plan leaves room for its values to double, or to grow by this much.
-constexpr int64_t kRoomToGrow = 64 << 20;
+// Unless the user states a capacity, a plan leaves room for its values to double, or to grow by this much. Without a
+// state nobody has said that they will, and the memory of a device or a worker may be short.
+constexpr int64_t kRoomForState = 64 << 20;
+constexpr int64_t kRoomOtherwise = 4 << 20;
 
 int64_t ChooseCapacity(const CompiledModel& compiled, const Liveness& liveness, size_t end, const Lengths& lengths,
                        int64_t now) {
@@ -26,7 +28,8 @@ int64_t ChooseCapacity(const CompiledModel& compiled, const Liveness& liveness, 
       stated = std::min(stated.value_or(INT64_MAX), (limit - dim.offset) / dim.slope);
     }
   }
-  return std::min(lengths.high, stated.value_or(now + std::max(now, kRoomToGrow / (kept_bytes + passing_bytes))));
+  const int64_t room = compiled.state.empty() ? kRoomOtherwise : kRoomForState;
+  return std::min(lengths.high, stated.value_or(now + std::max(now, room / (kept_bytes + passing_bytes))));
 }
 
 // The run's values as they would be at another length. Those that grow have no data that planning may read.

@@ -36,7 +36,7 @@ BUGS = {
     "key_without_transpose": ("Gemm", False, "and beside it"),
     "key_of_shape": ("Gemm", False, "and beside it"),
     "key_of_first_bytes": ("Gemm", False, "weights that differ in one element"),
-    "in_place": ("Gemm", False, "between other nodes"),
+    "in_place": ("Gemm", False, "with in_place granted"),
     "batch_broadcast": ("MatMul", False, "float32["),
     "relu_in_each_block": ("Gemm", True, "1025]"),
     "clip_assumes_zero": ("Gemm", True, "Clip(-2,3)"),

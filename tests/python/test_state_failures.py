@@ -183,6 +183,6 @@ def test_scattering_past_the_end_of_a_cache_leaves_it_usable(exclude):
     session = mortise.Session(model, state={"past": "present"}, exclude=exclude)
     for at in range(8):
         session.run([np.full([1, 2, 1, 1024], at, np.float32), [at]])
-    with pytest.raises(mortise.InvalidArgumentError, match=f"index 8.*{SURVIVED}"):
+    with pytest.raises(mortise.ExecutionError, match=f"index 8.*{SURVIVED}"):
         session.run([np.zeros([1, 2, 1, 1024], np.float32), [8]])
     assert session.state["past"][0, 0, :, 0].tolist() == list(range(8))
