@@ -11,7 +11,7 @@ from pydoc_data.topics import topics
 
 import numpy as np
 from zoo.cache import Array, ModelFiles
-from zoo.catalogue import DECODERS, INT4_SMOLLM2, SMOLLM2, Model
+from zoo.catalogue import DECODERS, FLOAT_TOLERANCE, INT4_SMOLLM2, SMOLLM2, Model
 from zoo.converted import SMOLLM2_REPOSITORY
 from zoo.language import DISTILGPT2
 
@@ -106,7 +106,7 @@ def _turn(decoder: Decoder, text: list[int]) -> Turn:
 
 def _agreement(model: Model, ours: Turn, theirs: Turn) -> float:
     if model != INT4_SMOLLM2:
-        Expectation({"logits": theirs.logits}, model.tolerance).require(model.name, [ours.logits])
+        Expectation({"logits": theirs.logits}, FLOAT_TOLERANCE).require(model.name, [ours.logits])
     same = float(np.mean(ours.choices == theirs.choices))
     if same < LEAST_AGREEMENT:
         raise DisagreementError(f"{model.name} chose {ONNX_RUNTIME}'s token at only {same:.0%} of the steps")

@@ -12,6 +12,7 @@ from zoo.exporters import Exporter
 # error on the model, which no correct engine can be asked to reproduce. bench/README.md has the measurements.
 FLOAT_TOLERANCE = 1e-4
 WHISPER_TOLERANCE = 5e-4
+NOISY_CACHE_TOLERANCE = 3.5e-4
 STATIC_INT8_TOLERANCE = 2.5e-2
 DYNAMIC_INT8_TOLERANCE = 1e-1
 
@@ -58,8 +59,8 @@ FLOAT_MODELS = [
 ]
 QUANTISED_MINILM = Model("minilm-int8", partial(language.minilm, "onnx/model_quantized.onnx"), DYNAMIC_INT8_TOLERANCE)
 DECODERS = [Model(f"distilgpt2-{exporter}", partial(language.distilgpt2, exporter)) for exporter in Exporter]
-INT4_SMOLLM2 = Model("smollm2-int4", partial(converted.smollm2, "int4"))
-SMOLLM2 = [INT4_SMOLLM2, Model("smollm2-fp32", partial(converted.smollm2, "fp32"))]
+INT4_SMOLLM2 = Model("smollm2-int4", partial(converted.smollm2, "int4"), amplifies_rounding=True)
+SMOLLM2 = [INT4_SMOLLM2, Model("smollm2-fp32", partial(converted.smollm2, "fp32"), NOISY_CACHE_TOLERANCE)]
 
 _OTHER_EXPORTS = [
     Model("resnet18-int8", partial(convnets.quantised_resnet, "resnet18.a1_in1k"), STATIC_INT8_TOLERANCE),
