@@ -1,6 +1,5 @@
 """A language model behind one interface, on each engine, with the cache kept in that engine's fastest way."""
 
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 from zoo.cache import Array, ModelFiles, Tensors
 
-from harness.engines import OnnxRuntime
+from harness.engines import OnnxRuntime, import_mortise
 
 
 class Decoder(ABC):
@@ -42,18 +41,11 @@ class Decoder(ABC):
     def _logits(self, inputs: Tensors) -> Array: ...
 
 
-def _import_mortise(package_folder: Path) -> Any:
-    sys.path.insert(0, str(package_folder))
-    import mortise
-
-    return mortise
-
-
 class MortiseState(Decoder):
     def __init__(self, package_folder: Path, files: ModelFiles, threads: int, capacity: int) -> None:
         super().__init__(files)
         state = {name: output for name, (output, *_) in self._cache.items()}
-        mortise = _import_mortise(package_folder)
+        mortise = import_mortise(package_folder)
         self._session = mortise.Session(files.model, threads=threads, state=state, state_capacity=capacity)
 
     def reset(self) -> None:
@@ -109,7 +101,7 @@ def onnx_runtime(files: ModelFiles, threads: int, capacity: int | None) -> Decod
 
 
 def mortise_bound(package_folder: Path, files: ModelFiles, threads: int, capacity: int | None) -> Decoder:
-    mortise = _import_mortise(package_folder)
+    mortise = import_mortise(package_folder)
     options = mortise.SessionOptions()
     options.intra_op_num_threads = threads
     return Bound(mortise, mortise.InferenceSession(files.model, options), files, capacity)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from zoo.cache import Tensors
 
@@ -25,15 +25,20 @@ class Peer(Engine, Protocol):
         """A run without Python's conversions, which `mortise bench` does not time either. `inputs` is borrowed."""
 
 
+def import_mortise(package_folder: Path) -> Any:
+    sys.path.insert(0, str(package_folder))
+    import mortise
+
+    return mortise
+
+
 class MortiseSession:
     def __init__(self, package_folder: Path, model: Path, threads: int) -> None:
-        sys.path.insert(0, str(package_folder))
-        import mortise
-
-        self._session = mortise.Session(model, threads=threads)
+        self._session = import_mortise(package_folder).Session(model, threads=threads)
 
     def run(self, inputs: Tensors) -> Tensors:
-        return self._session.run(inputs)
+        outputs: Tensors = self._session.run(inputs)
+        return outputs
 
 
 class OnnxRuntime:

@@ -3,6 +3,14 @@
 #include <algorithm>
 
 namespace mortise::host {
+namespace {
+
+// Handles of different spaces may be equal by chance.
+bool AreOneBuffer(const Buffer& a, const Buffer& b) {
+  return a && a.get() == b.get() && a.storage().space == b.storage().space;
+}
+
+}  // namespace
 
 void Carried::CheckNext(const ValueType& type) const {
   if (type == current.type) return;
@@ -30,15 +38,13 @@ Buffer Carried::Spare(const StoreSet& stores, Space space, size_t size, size_t r
 }
 
 bool Carried::Owns(const Buffer& buffer) const {
-  const auto is_it = [&](const Buffer& own) {
-    return own && own.get() == buffer.get() && own.storage().space == buffer.storage().space;
-  };
+  const auto is_it = [&](const Buffer& own) { return AreOneBuffer(own, buffer); };
   return is_it(current.data) || std::ranges::any_of(spares_, is_it);
 }
 
 void Carried::FreeOtherSpares() {
   for (Buffer& spare : spares_) {
-    if (spare.get() != current.data.get() || spare.storage().space != current.data.storage().space) spare = {};
+    if (!AreOneBuffer(spare, current.data)) spare = {};
   }
 }
 

@@ -75,20 +75,21 @@ void Carry(GraphRun& run, ValueId id, Carried& state) {
   state.CheckNext(state.next.type);
 }
 
-void HandOver(GraphRun& run, ValueId id, Destination& destination) {
-  Tensor& made = destination.pending;
-  if (destination.wish.space == Space()) {
-    *destination.tensor = Exclusive(run, id);
-  } else if (IsAlreadyIn(run.Slot(id), made.data)) {
-    *destination.tensor = std::exchange(made, {});
-  } else {
+// The caller may keep it for longer than the pool of the run's buffers lives.
+void AllocatePending(Destination& destination, const ValueType& type, size_t size, const GraphRun& run) {
+  destination.pending = {type, run.stores().Allocate(destination.wish.space, size, kAlignment, run.control()), size};
+}
+
+// The new tensor of an output for which the caller gave none.
+Tensor HandOver(GraphRun& run, ValueId id, Destination& destination) {
+  if (destination.wish.space == Space()) return Exclusive(run, id);
+  if (!IsAlreadyIn(run.Slot(id), destination.pending.data)) {
     const Tensor& result = run.ReadOnHost(id);
     if (!result.type.is_plannable()) Reject("output '", run.model()[id].name, "' can be only in host memory");
-    made = {result.type, run.stores().Allocate(destination.wish.space, result.byte_size, kAlignment, run.control()),
-            result.byte_size};
-    Fill(run, result, made);
-    *destination.tensor = std::exchange(made, {});
+    AllocatePending(destination, result.type, result.byte_size, run);
+    Fill(run, result, destination.pending);
   }
+  return std::exchange(destination.pending, {});
 }
 
 }  // namespace
@@ -99,10 +100,7 @@ Buffer BufferAt(Destination& destination, const OutputRequest& request, const Gr
   const Tensor& given = *destination.tensor;
   if (!given.data) {
     if (destination.wish.space == Space()) return {};
-    // The caller may keep it for longer than the pool of the run's buffers lives.
-    destination.pending = {request.type,
-                           run.stores().Allocate(destination.wish.space, request.size, kAlignment, run.control()),
-                           request.size};
+    AllocatePending(destination, request.type, request.size, run);
     return destination.pending.data;
   }
   if (!destination.overlaps_input) return given.type == request.type ? given.data : Buffer();
@@ -121,7 +119,7 @@ void Deliver(GraphRun& run, std::span<Destination> destinations) {
     if (destination.state != nullptr) {
       Carry(run, id, *destination.state);
     } else if (!destination.tensor->data) {
-      HandOver(run, id, destination);
+      *destination.tensor = HandOver(run, id, destination);
     } else if (const RunValue& value = run.Slot(id); IsAlreadyIn(value, destination.tensor->data)) {
       RequireFit(destination, run.model()[id].name, value.tensor.type);
     } else {
