@@ -17,6 +17,9 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${MORTISE_WARNINGS_AS_ERRORS})
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# Before glibc 2.34, threads and dlopen have libraries of their own.
+string(APPEND CMAKE_C_STANDARD_LIBRARIES " -pthread -ldl")
+string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -pthread -ldl")
 
 # The build tree has the layout of an installation, so the library finds its stores the same way in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - gxx_linux-64=15
+  - sysroot_linux-64=2.28  # The oldest glibc that the packages run on.
   - cmake=4.4
   - ninja=1.13
   - ccache=4.14
@@ -19,6 +20,7 @@ dependencies:
   - utfcpp=4.09
   - indicators=2.3
   - graphviz=14.1
+  - onnxruntime-cpp=1.24.2=*cpu  # Headers for the execution provider, of the oldest release that it serves.
   # The Python package, and bundling
   - python=3.11
   - numpy=2.4

@@ -4,16 +4,16 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <boost/dll/runtime_symbol_info.hpp>
 #include <csignal>
-#include <cstring>
 #include <thread>
 
 #include "base/error.hpp"
+#include "base/system.hpp"
 
 namespace mortise::host {
 namespace {
@@ -25,10 +25,7 @@ bool HasHungUp(int socket, int wait_ms) {
   return poll(&watched, 1, wait_ms) > 0;
 }
 
-// glibc has these only from 2.36.
-constexpr auto kByPidfd = static_cast<idtype_t>(3);
-int OpenPidfd(pid_t id) { return static_cast<int>(syscall(SYS_pidfd_open, id, 0)); }
-void KillByPidfd(int process) { syscall(SYS_pidfd_send_signal, process, SIGKILL, nullptr, 0); }
+constexpr auto kByPidfd = static_cast<idtype_t>(3);  // glibc has P_PIDFD only from 2.36.
 
 // Nothing if the program ignores SIGCHLD, or has collected the child itself.
 std::optional<siginfo_t> KillAndCollect(const Descriptor& process) {
@@ -37,6 +34,17 @@ std::optional<siginfo_t> KillAndCollect(const Descriptor& process) {
   siginfo_t ending{};
   if (TEMP_FAILURE_RETRY(waitid(kByPidfd, process.get(), &ending, WEXITED)) != 0) return std::nullopt;
   return ending;
+}
+
+// What the program has left open across exec is none of a worker's business: a pipe would never reach its end.
+void CloseInheritedFrom(int first) {
+  std::vector<int> inherited;
+  std::error_code no_proc;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", no_proc)) {
+    const int number = std::stoi(entry.path().filename());
+    if (number >= first && fcntl(number, F_GETFD) == 0) inherited.push_back(number);
+  }
+  std::ranges::for_each(inherited, close);
 }
 
 }  // namespace
@@ -70,7 +78,8 @@ WorkerProcess::WorkerProcess(const char* job, const std::vector<int>& libraries,
   posix_spawn_file_actions_init(&files);
   if (shared < 0) posix_spawn_file_actions_addclose(&files, kSharedDescriptor);
   for (const auto& [descriptor, number] : passed) posix_spawn_file_actions_adddup2(&files, descriptor.get(), number);
-  posix_spawn_file_actions_addclosefrom_np(&files, first_unused);
+  // The gap tells the worker where those that are meant for it end.
+  posix_spawn_file_actions_addclose(&files, first_unused);
   // What a plugin prints must not mix with the host's results.
   posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
   std::string argument = job;
@@ -101,12 +110,14 @@ std::string WorkerProcess::Stop(Seconds time_limit) {
   if (!had_ended) return StrCat("hung, and was stopped after ", std::llround(time_limit.count() * 1000), " ms");
   if (!ending) return "died";
   if (ending->si_code == CLD_EXITED) return StrCat("exited with status ", ending->si_status);
-  const char* name = sigabbrev_np(ending->si_status);
-  return name != nullptr ? StrCat("crashed with SIG", name) : StrCat("crashed with signal ", ending->si_status);
+  const char* name = SignalName(ending->si_status);
+  return name != nullptr ? StrCat("crashed with ", name) : StrCat("crashed with signal ", ending->si_status);
 }
 
 Channel ConnectToHost() {
-  for (int passed = kHostSocket; fcntl(passed, F_SETFD, FD_CLOEXEC) == 0 || passed < kFirstLibraryDescriptor;) ++passed;
+  int passed = kHostSocket;
+  while (fcntl(passed, F_SETFD, FD_CLOEXEC) == 0 || passed < kFirstLibraryDescriptor) ++passed;
+  CloseInheritedFrom(passed);
   // Ctrl-C reaches the whole process group, and what it means is for the host to say.
   std::signal(SIGINT, SIG_IGN);
   // A plugin that prints to a log which has reached `ulimit -f` is not at fault.

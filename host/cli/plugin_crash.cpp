@@ -12,6 +12,7 @@
 #include <span>
 #include <tuple>
 
+#include "base/system.hpp"
 #include "cli/command.hpp"
 #include "mortise/abi.h"
 
@@ -41,7 +42,7 @@ void OnCrash(int number) {
   // A plugin is loaded under a name that leads through /proc.
   static std::array<char, PATH_MAX> path;
   if (realpath(plugin, path.data()) != nullptr) plugin = path.data();
-  for (const char* words : {"mortise: error: the plugin ", plugin, " crashed with SIG", sigabbrev_np(number),
+  for (const char* words : {"mortise: error: the plugin ", plugin, " crashed with ", host::SignalName(number),
                             ". Run its store with --isolate to find the node\n"}) {
     std::ignore = write(STDERR_FILENO, words, std::strlen(words));
   }

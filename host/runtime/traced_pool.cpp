@@ -1,8 +1,8 @@
 #include "runtime/traced_pool.hpp"
 
-#include <unistd.h>
-
 #include <vector>
+
+#include "base/system.hpp"
 
 namespace mortise::host {
 
@@ -21,7 +21,7 @@ void TracedPool::ParallelFor(void* context, size_t count, MortiseLoopBody body, 
   const auto timed = [](void* opaque, size_t index, size_t worker) {
     Loop& running = *static_cast<Loop*>(opaque);
     Share& share = running.shares[worker];
-    if (share.thread == 0) share = {gettid()};
+    if (share.thread == 0) share = {ThreadId()};
     running.body(running.argument, index, worker);
     share.time.end = Clock::now();
   };

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/json.hpp"
+#include "base/system.hpp"
 #include "compiler/compile.hpp"
 #include "graph/narrow.hpp"
 #include "ops/work.hpp"
@@ -22,14 +23,14 @@ double Microseconds(Clock::duration time) { return std::chrono::duration<double,
 }  // namespace
 
 void Profiler::OnPhase(const char* category, std::string_view name, Interval time) {
-  Add({category, std::string(name), time, gettid()});
+  Add({category, std::string(name), time, ThreadId()});
 }
 
 void Profiler::OnWork(int thread, Interval time) { Add({"thread", "parallel loop", time, thread}); }
 
 void Profiler::OnStep(const CompiledModel& compiled, const Step& step, Interval time) {
   const Node& node = *step.node;
-  Event event{"copy", step.is_conversion ? MORTISE_TRANS_DATA : "copy", time, gettid(),
+  Event event{"copy", step.is_conversion ? MORTISE_TRANS_DATA : "copy", time, ThreadId(),
               step.store == kHostStore ? "host" : (*compiled.stores)[step.store].name()};
   for (const size_t origin : node.origins) event.nodes.push_back(compiled.model.origins[origin].name);
   const bool runs_node = step.kind == Step::Kind::kLaunch && !step.is_conversion;

@@ -56,10 +56,10 @@ struct MemoryUse {
       return {static_cast<int64_t>(__sanitizer_get_current_allocated_bytes())};
     }
     malloc_trim(0);
-    const struct mallinfo2 info = mallinfo2();
+    const struct mallinfo info = mallinfo();
     int64_t pages = 0;
     std::ifstream("/proc/self/statm") >> pages >> pages;
-    return {static_cast<int64_t>(info.uordblks + info.hblkhd), pages * getpagesize()};
+    return {int64_t{info.uordblks} + info.hblkhd, pages * getpagesize()};
   }
 };
 
