@@ -20,6 +20,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 # Before glibc 2.34, threads and dlopen have libraries of their own.
 string(APPEND CMAKE_C_STANDARD_LIBRARIES " -pthread -ldl")
 string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -pthread -ldl")
+# Packages differ in this. Left to them, the second configuring of a tree would change the flags and compile all again.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 
 # The build tree has the layout of an installation, so the library finds its stores the same way in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
