@@ -16,16 +16,11 @@ endforeach()
 if(TARGET mortise_cli)
   list(APPEND binaries "${CMAKE_INSTALL_BINDIR}/$<TARGET_FILE_NAME:mortise_cli>")
 endif()
-if(TARGET mortise_python)
-  set(python_module "$<TARGET_FILE_NAME:mortise_python>")
-endif()
 
 string(CONFIGURE [[
   get_filename_component(prefix "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
-  set(binaries @binaries@)
-  if(EXISTS "${prefix}/@python_module@" AND NOT "@python_module@" STREQUAL "")
-    list(APPEND binaries "@python_module@")
-  endif()
+  file(GLOB python_modules RELATIVE "${prefix}" "${prefix}/_native.*.so")
+  set(binaries @binaries@ ${python_modules})
   set(folder "@CMAKE_INSTALL_LIBDIR@/mortise/private")
   message(STATUS "Bundling: ${prefix}/${folder}")
   execute_process(

@@ -1,26 +1,8 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
-execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
-  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_package(nanobind 2.10 REQUIRED CONFIG)
-
-nanobind_add_module(mortise_python NB_DOMAIN mortise NB_SUPPRESS_WARNINGS NOMINSIZE
-  native/arrays.cpp native/calls.cpp native/interrupt.cpp native/maps.cpp native/module.cpp native/runs.cpp
-  native/sessions.cpp native/tensors.cpp)
-set_target_properties(nanobind-static PROPERTIES COMPILE_WARNING_AS_ERROR OFF)
-target_link_libraries(mortise_python PRIVATE Mortise::mortise Python::NumPy)
-target_compile_definitions(mortise_python PRIVATE NPY_NO_DEPRECATED_API=NPY_1_23_API_VERSION)
-target_link_options(mortise_python PRIVATE LINKER:--exclude-libs,ALL)
-mortise_compile_by_folder(mortise_python)
-add_dependencies(mortise_python mortise_product)
-
 # The package is a prefix too, with bin and lib inside it. In build/python those and the sources are links.
 set(package "${CMAKE_CURRENT_BINARY_DIR}/mortise")
-set_target_properties(mortise_python PROPERTIES
-  OUTPUT_NAME _native
-  LIBRARY_OUTPUT_DIRECTORY "${package}"
-  INSTALL_RPATH "$ORIGIN/lib"
-  INSTALL_RPATH_USE_LINK_PATH ON
-  BUILD_WITH_INSTALL_RPATH ON)
+include(Module.cmake)
+add_dependencies(mortise_python mortise_product)
+
 file(GLOB sources CONFIGURE_DEPENDS mortise/*.py mortise/*.pyi mortise/py.typed)
 file(MAKE_DIRECTORY "${package}")
 foreach(original IN LISTS sources CMAKE_RUNTIME_OUTPUT_DIRECTORY CMAKE_LIBRARY_OUTPUT_DIRECTORY)
@@ -30,3 +12,27 @@ endforeach()
 
 install(TARGETS mortise_python LIBRARY DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
 install(FILES ${sources} DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
+
+# mortise_python_abi3 puts the module for Python 3.12 and later beside that for 3.11, which prefers its own.
+if(Python_VERSION VERSION_GREATER_EQUAL 3.12)
+  add_custom_target(mortise_python_abi3 DEPENDS mortise_python)
+  return()
+endif()
+set(MORTISE_STABLE_ABI_PYTHON "${PROJECT_SOURCE_DIR}/.env/python3.12/bin/python"
+  CACHE FILEPATH "Python 3.12 with NumPy, for the target mortise_python_abi3")
+set(settings "-DPython_EXECUTABLE=${MORTISE_STABLE_ABI_PYTHON}" "-DMortise_DIR=${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cmake/Mortise")
+foreach(name IN ITEMS CMAKE_BUILD_TYPE CMAKE_CXX_COMPILER CMAKE_CXX_COMPILER_LAUNCHER CMAKE_CXX_FLAGS CMAKE_CXX_FLAGS_RELEASE
+                      CMAKE_CXX_SCAN_FOR_MODULES CMAKE_CXX_STANDARD CMAKE_CXX_STANDARD_LIBRARIES CMAKE_MODULE_LINKER_FLAGS
+                      nanobind_ROOT package)
+  list(APPEND settings "-D${name}=${${name}}")
+endforeach()
+include(ExternalProject)
+ExternalProject_Add(mortise_python_abi3
+  SOURCE_DIR "${CMAKE_CURRENT_SOURCE_DIR}/stable_abi"
+  PREFIX "${PROJECT_BINARY_DIR}/stable_abi"
+  CMAKE_ARGS --log-level=WARNING ${settings}
+  INSTALL_COMMAND ""
+  BUILD_ALWAYS ON
+  EXCLUDE_FROM_ALL ON
+  DEPENDS mortise)
+install(PROGRAMS "${package}/_native.abi3.so" DESTINATION . COMPONENT stable_abi EXCLUDE_FROM_ALL)

@@ -9,7 +9,8 @@
 function(mortise_add_plugin name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" BUNDLE)
   add_library(${name} MODULE ${arg_UNPARSED_ARGUMENTS})
-  target_link_libraries(${name} PRIVATE Mortise::plugin_sdk)
+  # Before glibc 2.34, threads and dlopen have libraries of their own.
+  target_link_libraries(${name} PRIVATE Mortise::plugin_sdk -pthread ${CMAKE_DL_LIBS})
   if(CMAKE_CXX_COMPILER_LOADED)
     target_compile_features(${name} PRIVATE cxx_std_17)
   endif()

@@ -1,4 +1,4 @@
-"""The wheel and the tarball, as `./dev package` makes them, used with nothing of the build environment."""
+"""The wheels and the tarball, as `./dev package` makes them, used with nothing of the build environment."""
 
 import subprocess
 import sys
@@ -14,6 +14,7 @@ PACKAGING = ROOT / ".env/package"
 
 @pytest.fixture(scope="session")
 def packages(tmp_path_factory):
+    """The wheel for Python 3.11, that for the stable ABI, and the tarball."""
     command = [PACKAGING / "bin/python", ROOT / "scripts/packaging/package.py", BUILD, tmp_path_factory.mktemp("dist")]
     return subprocess.check_output(command, text=True).splitlines()
 
@@ -21,7 +22,7 @@ def packages(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tarball(packages, tmp_path_factory):
     folder = tmp_path_factory.mktemp("un packed")
-    with tarfile.open(packages[1]) as archive:
+    with tarfile.open(packages[2]) as archive:
         archive.extractall(folder, filter="data")
     (prefix,) = folder.iterdir()
     return Installation(prefix)
