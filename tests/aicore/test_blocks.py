@@ -105,6 +105,25 @@ def test_activations_that_8_bits_cannot_hold_are_not_rounded(cases):
     check(cases, results)
 
 
+@pytest.mark.parametrize("operand", [1, 2], ids=["scales", "zero points"])
+def test_weights_that_are_not_finite_act_one_by_one(cases, operand):
+    """Infinite products with both signs sum to NaN. The depth of 33 leaves a block with one weight, and padding."""
+    for rows, level, bits in itertools.product((1, 2, 5), (0, 4), (4, 8)):
+        right = weights(cases, 33, 40, bits, 16, zero_points="float")
+        columns, blocks = [1, 9, 17, 20, 39], [0, 2, 1, 2, 1]
+        cases.weights[right.operands[operand]][columns, blocks] = [np.inf, np.inf, -np.inf, -np.inf, np.nan]
+        x = cases.input([rows, 33])
+        cases.output("Relu", product(cases, x, right, level)[0])
+        gate = cases.op("Relu", product(cases, x, weights(cases, 33, 40, bits, 16), level)[0])
+        cases.output("Mul", gate, product(cases, x, right, level)[0])
+    cases.check_against_other_stores()
+
+
+def test_a_sum_that_would_overflow_before_it_is_scaled(cases):
+    right = weights(cases, 70, 40, bits=8)
+    check(cases, [product(cases, cases.input(cases.array([rows, 70]) * np.float32(3e36)), right) for rows in (1, 2, 3)])
+
+
 def test_a_bias_a_residual_and_an_activation_are_fused(cases):
     results = []
     for rows, level, broadcasts in itertools.product((1, 6), (0, 4), (False, True)):

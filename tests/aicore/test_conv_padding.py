@@ -66,8 +66,31 @@ def test_other_pads_run_alone(cases):
         cases.op("Pad", cases.input([1, 3, 6, 6]), cases.constant(np.array([0, 0, 1, 1, 0, 1, 1, 1]))),
     ):
         cases.output("Conv", padded, weights)
-    infinite = cases.array([4, 1, 3, 3])
-    infinite[1, 0, 0, 0] = np.inf
-    cases.output("Conv", pad(cases, x, [2] * 4), cases.constant(infinite), group=4)
     cases.check_against_other_stores()
     assert cases.groups() == {}
+
+
+def spoilt_filters(cases, shape):
+    """Three filters get one weight each that is not finite: at the first tap, the last, and one near the first."""
+    weights = cases.array(shape)
+    by_filter = weights.reshape(shape[0], -1)
+    by_filter[0, 0], by_filter[2, -1], by_filter[-1, 1] = np.inf, -np.inf, np.nan
+    return weights
+
+
+def test_padding_times_a_weight_that_is_not_finite_is_nan(cases):
+    sliding = [
+        ([2, 10, 4, 3, 5], [10, 1, 2, 3, 2], [1, 0, 1, 2, 1, 0], {"group": 10, "dilations": [2, 1, 1]}),
+        ([1, 12, 3, 4, 5], [12, 2, 2, 2, 3], [0, 1, 2, 1, 1, 0], {"group": 6}),
+        ([1, 5, 200], [10, 1, 3], [1, 120], {"group": 5}),
+    ]
+    for x, w, pads, attributes in [*PADDED, *sliding]:
+        image, weights = cases.input(x), spoilt_filters(cases, w)
+        cases.output("Relu", cases.op("Conv", pad(cases, image, pads), cases.constant(weights), **attributes))
+        if "pads" not in attributes and "auto_pad" not in attributes:
+            cases.output("Conv", image, cases.input(weights), pads=pads, **attributes)
+    for side in (9, 75):  # The larger runs in bands.
+        y = cases.op("Conv", cases.input([1, 3, side, 50]), cases.constant([100, 3, 1, 1]))
+        cases.output("Conv", y, cases.constant(spoilt_filters(cases, [100, 1, 3, 3])), group=100, pads=[1] * 4)
+    cases.check_against_other_stores()
+    assert set(cases.groups()) == {"FusedConv", "SeparableConv"}

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <functional>
 
@@ -14,6 +15,7 @@ namespace {
 struct alignas(kCacheLineFloats * sizeof(float)) PackedHeader {
   Storage scales;
   Storage zero_points;
+  bool is_finite;
 };
 
 size_t PanelColumns() { return kBlockPanelVectors * VectorWidth(); }
@@ -70,6 +72,11 @@ Storage NarrowestStorage(Value numbers) {
   if (numbers.type() != DataType::kFloat32) return Storage::kBFloat16;
   const auto is_exact = [](float number) { return (std::bit_cast<uint32_t>(number) & 0xFFFF) == 0; };
   return std::ranges::all_of(numbers.elements<float>(), is_exact) ? Storage::kBFloat16 : Storage::kFloat32;
+}
+
+bool AreFiniteParameters(Value numbers) {
+  if (!numbers || numbers.type() != DataType::kFloat32) return true;
+  return std::ranges::all_of(numbers.elements<float>(), [](float number) { return std::isfinite(number); });
 }
 
 // From the order 01234567 to 04152637, by swapping the middle bytes and then the middle nibbles of each half.
@@ -148,6 +155,7 @@ void RequestBlocks(const BlockSource& source, const Writer& writer) {
     auto* const header = static_cast<PackedHeader*>(memory);
     header->scales = weights.scales;
     header->zero_points = weights.zero_points;
+    header->is_finite = AreFiniteParameters(source.scales.value) && AreFiniteParameters(source.zero_points.value);
     PackPanels(source, weights, reinterpret_cast<uint32_t*>(header + 1));
   });
 }
@@ -157,6 +165,7 @@ BlockWeights LoadBlocks(const BlockWeights& shape, Value constant) {
   BlockWeights weights = shape;
   weights.scales = header->scales;
   weights.zero_points = header->zero_points;
+  weights.is_finite = header->is_finite;
   weights.words = reinterpret_cast<const float*>(header + 1);
   return weights;
 }

@@ -92,11 +92,12 @@ class BlockProduct final : public Operation {
   }
   size_t scratch_size() const { return left_size() + team_.size() * member_size(); }
 
-  // Activations that 8 bits cannot stand for are left as they are, so NaN and infinity have their usual effects.
+  // Activations are left as they are if 8 bits cannot stand for them, or if a weight is not finite. So NaN and infinity
+  // have their usual effects.
   Left PrepareLeft(const KernelContext& context) const {
     const float* const a = InputData(context, a_);
     const size_t depth = shape().depth;
-    if (may_round_) {
+    if (may_round_ && factors_.front().weights.is_finite && factors_.back().weights.is_finite) {
       auto* const groups = context.workspace_data<ActivationGroup>();
       std::atomic<bool> has_failed = false;
       team_.For(rows_ * depth * kElementWork)

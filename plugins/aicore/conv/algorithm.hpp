@@ -48,7 +48,8 @@ struct ConvOperands {
   const float* gains;
   float* scratch;
   Destination to;
-  size_t first_pixel = 0;  // The index of the input pixel that x points to. It must be 0 except in RunLines.
+  size_t first_pixel = 0;          // The index of the input pixel that x points to. It must be 0 except in RunLines.
+  bool needs_padded_taps = false;  // What the algorithm's NeedsPaddedTaps says of `packed`.
 };
 
 class ConvAlgorithm {
@@ -60,6 +61,8 @@ class ConvAlgorithm {
   virtual bool reads_original_weights() const { return false; }
   virtual Encoding encoding() const { return Encoding::kFloat32; }
   virtual bool may_overwrite_addend() const { return false; }
+  // Whether it would skip taps that matter with these weights: see padded_taps.hpp.
+  virtual bool NeedsPaddedTaps(const float* /*packed*/) const { return false; }
   // Called before the first run, for set-up that an object made only for planning can skip.
   virtual void Load() {}
   virtual void Run(ThreadPool pool, const ConvOperands& operands) const = 0;

@@ -6,12 +6,21 @@
 #include <vector>
 
 #include "conv/algorithm.hpp"
+#include "conv/padded_taps.hpp"
 
 namespace mortise::aicore {
 namespace {
 
 size_t FirstInputOf(const FilterShape& filters, size_t output) {
   return std::min(output, filters.outputs - 1) / filters.group_outputs() * filters.group_inputs;
+}
+
+size_t PackedFloats(const FilterShape& filters) {
+  return RoundUp(filters.outputs, VectorWidth()) * filters.filter_size();
+}
+
+size_t PackedIndex(const FilterShape& filters, size_t lanes, size_t output, size_t input, size_t tap) {
+  return (output / lanes * filters.filter_size() + tap * filters.group_inputs + input) * lanes + output % lanes;
 }
 
 class NarrowGroupsConv final : public ConvAlgorithm {
@@ -22,6 +31,9 @@ class NarrowGroupsConv final : public ConvAlgorithm {
         team_(threads, shape.multiply_adds() + window_.pixels() * filters_.outputs * kElementWork) {}
 
   WeightLayout layout() const override { return NarrowGroupsLayout(filters_); }
+  bool NeedsPaddedTaps(const float* packed) const override {
+    return PaddedTapsMatter(window_, packed, PackedFloats(filters_));
+  }
 
   void Load() override {
     for (size_t output = 0; output < RoundUp(filters_.outputs, VectorWidth()); ++output) {
@@ -40,6 +52,7 @@ class NarrowGroupsConv final : public ConvAlgorithm {
       const Range pixels{begin, std::min(begin + kSegmentPixels, width)};
       const Destination to = operands.to.Skip((line * width + begin) * filters_.outputs);
       ConvolveNarrowGroups(window_, conv, line, pixels, to.y);
+      if (operands.needs_padded_taps) AddPaddedTaps(operands.packed, line, pixels, to.y);
       to.Finish(0, pixels.size() * filters_.outputs);
     });
   }
@@ -47,6 +60,16 @@ class NarrowGroupsConv final : public ConvAlgorithm {
  private:
   // Long lines are cut, so that threads can share them and the activation finds its input in cache.
   static constexpr int64_t kSegmentPixels = 96;
+
+  void AddPaddedTaps(const float* packed, size_t line, Range pixels, float* y) const {
+    const size_t lanes = VectorWidth();
+    ForEachPaddedTap(window_, line, pixels, y, filters_.outputs, [&](size_t tap, float* sums) {
+      for (size_t output = 0; output < filters_.outputs; ++output) {
+        for (size_t input = 0; input < filters_.group_inputs; ++input)
+          sums[output] += 0 * packed[PackedIndex(filters_, lanes, output, input, tap)];
+      }
+    });
+  }
 
   FilterShape filters_;
   Window window_;
@@ -68,14 +91,13 @@ bool HasNarrowGroups(const FilterShape& filters) {
 
 WeightLayout NarrowGroupsLayout(const FilterShape& filters) {
   const size_t lanes = VectorWidth();
-  const size_t size = RoundUp(filters.outputs, lanes) * filters.filter_size();
+  const size_t size = PackedFloats(filters);
   return {"narrow groups", size, [=](const float* weights, float* packed) {
             std::fill_n(packed, size, 0.0F);
             for (size_t output = 0; output < filters.outputs; ++output) {
-              float* const lane = packed + output / lanes * lanes * filters.filter_size() + output % lanes;
               for (size_t input = 0; input < filters.group_inputs; ++input) {
                 for (size_t tap = 0; tap < filters.taps; ++tap) {
-                  lane[(tap * filters.group_inputs + input) * lanes] = *weights++;
+                  packed[PackedIndex(filters, lanes, output, input, tap)] = *weights++;
                 }
               }
             }

@@ -1,7 +1,6 @@
 #include "conv/padding.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 
 #include "movement/operands.hpp"
@@ -43,14 +42,11 @@ bool PadsWithZero(Node pad) {
 }  // namespace
 
 bool FoldsIntoWindow(Node pad, Node conv) {
-  const Value weights = conv.Input(1);
   // A constant could be the weights too, which are released once they are packed.
   if (pad.Input(0).is_constant() || !PadsWithZero(pad)) return false;
-  const std::optional<std::vector<Margins>> margins = MarginsOf(pad, weights.rank());
+  const std::optional<std::vector<Margins>> margins = MarginsOf(pad, conv.Input(1).rank());
   if (!margins || (*margins)[0] != Margins() || (*margins)[1] != Margins()) return false;
-  if (std::ranges::any_of(*margins, [](Margins axis) { return axis.before < 0 || axis.after < 0; })) return false;
-  // A window may skip its padding, whereas an infinite weight times a zero of the Pad is NaN.
-  return std::ranges::all_of(weights.elements<float>(), [](float weight) { return std::isfinite(weight); });
+  return std::ranges::none_of(*margins, [](Margins axis) { return axis.before < 0 || axis.after < 0; });
 }
 
 void FoldIntoWindow(Node pad, std::vector<WindowAxis>& axes) {

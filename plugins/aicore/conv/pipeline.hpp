@@ -17,6 +17,7 @@ class Pipeline {
   Pipeline(const std::vector<ConvShape>& shapes, Encoding encoding, size_t threads);
 
   size_t scratch_size() const { return share_size_ * (band_ > 0 ? team_.size() : 1); }
+  const ConvAlgorithm& algorithm(size_t stage) const { return *stages_[stage].algorithm; }
 
   // Each stage's operands have its constants and activation. The first has x, and the last the whole destination.
   using Operands = std::array<ConvOperands, kMostStages>;

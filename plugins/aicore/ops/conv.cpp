@@ -54,6 +54,7 @@ class Conv final : public Operation {
     if (!fixed_weights_) return;
     bias_ = constants.at(0).data<float>();
     packed_ = constants.at(1).data<float>();
+    needs_padded_taps_ = algorithm_->NeedsPaddedTaps(packed_);
     // The tasks that release 1.0 saved have none.
     if (constants.size() > 2) gains_ = constants[2].data<float>();
   }
@@ -71,6 +72,7 @@ class Conv final : public Operation {
       operands.weights = InputData(context, weights_);
       operands.scale = bias_ + filters_.outputs;
     }
+    operands.needs_padded_taps = fixed_weights_ ? needs_padded_taps_ : algorithm_->NeedsPaddedTaps(operands.packed);
     epilogue_.Run(context, scratch_size_, [&](const Destination& to) {
       operands.to = to;
       algorithm_->Run(context.pool(), operands);
@@ -91,6 +93,7 @@ class Conv final : public Operation {
   const float* bias_ = nullptr;
   const float* packed_ = nullptr;
   const float* gains_ = nullptr;
+  bool needs_padded_taps_ = false;
 };
 
 Status CheckConv(Node node) {

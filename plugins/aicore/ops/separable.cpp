@@ -67,6 +67,7 @@ class SeparableConv final : public Operation {
     for (size_t i = 0; i < stages_; ++i) {
       operands_[i].bias = constants.at(2 * i).data<float>();
       operands_[i].packed = constants.at(2 * i + 1).data<float>();
+      operands_[i].needs_padded_taps = pipeline_.algorithm(i).NeedsPaddedTaps(operands_[i].packed);
     }
   }
 

@@ -44,6 +44,7 @@ struct BlockWeights {
   Storage scales = Storage::kFloat32;
   Storage zero_points = Storage::kShared;
   float shared_zero_point = 0;
+  bool is_finite = true;  // Whether all scales and zero points are.
   const float* words = nullptr;
 
   size_t blocks() const { return DivideUp(depth, block_size); }
@@ -76,6 +77,7 @@ struct BlockResult {
 // Rounds a row of activations into weights.groups() groups. False if a group has a NaN or an infinity, or is so small
 // that its scale would be subnormal.
 bool RoundActivations(const float* a, const BlockWeights& weights, ActivationGroup* groups);
+// The weights must be finite, since it applies their scales and zero points to whole sums.
 void MultiplyRounded(const ActivationGroup* a, size_t rows, const BlockWeights& weights, const BlockResult& result);
 
 // In float32, for one row that is padded with zeros to whole blocks.

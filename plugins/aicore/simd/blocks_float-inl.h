@@ -20,6 +20,22 @@ HWY_INLINE Vector CentredCode(const float* step, size_t k, Vector zero_point) {
                     : hn::MulSub(code, Splat(1.0F / static_cast<float>(1U << place)), zero_point);
 }
 
+// One panel, with each weight made before it is multiplied, as the operator is defined.
+template <size_t kBits>
+HWY_NOINLINE PanelRow RowTimesDequantized(const float* a, const BlockWeights& panel) {
+  PanelRow totals{Splat(0), Splat(0)};
+  for (size_t k = 0; k < panel.depth; ++k) {
+    const float* const block = panel.words + k / panel.block_size * panel.block_vectors() * kLanes;
+    const float* const step =
+        block + panel.parameter_vectors() * kLanes + k % panel.block_size / kStepCodes * kStepWords<kBits>;
+    for (size_t v = 0; v < kBlockPanelVectors; ++v) {
+      const Vector code = CentredCode<kBits>(step + v * kLanes, k % kStepCodes, ZeroPointsOf(panel, block).of[v]);
+      totals.of[v] = hn::MulAdd(hn::Mul(code, ScalesOf(panel, block).of[v]), Splat(a[k]), totals.of[v]);
+    }
+  }
+  return totals;
+}
+
 template <size_t kBits>
 void RowTimesCodes(const float* a, const BlockWeights weights, const BlockResult& result) {
   const float* words = weights.words;
@@ -47,6 +63,9 @@ void RowTimesCodes(const float* a, const BlockWeights weights, const BlockResult
         totals.of[v] = hn::MulAdd(hn::Add(sums[0].of[v], sums[1].of[v]), scales.of[v], totals.of[v]);
       }
     }
+    // A sum may have overflowed before it was scaled, and an infinite scale does not distribute over one.
+    if (HWY_UNLIKELY(!hn::AllTrue(kFloats, hn::IsFinite(hn::Add(totals.of[0], totals.of[1])))))
+      totals = RowTimesDequantized<kBits>(a, weights.Columns(column, kBlockPanelWidth));
     WritePanelRow(totals, result, 0, column, weights.columns);
   }
 }
