@@ -50,7 +50,8 @@ class Cases:
 
     def nhwc(self, shape):
         """An input that reaches its reader channels-last, through a pool of one pixel."""
-        return self.op("MaxPool", self.input(shape), kernel_shape=[1] * (len(shape) - 2))
+        x = self.input(shape)
+        return self.op("MaxPool", x, kernel_shape=[1] * (self.inputs[x].ndim - 2))
 
     def batch_norm(self, x, channels):
         variance = self.constant(self.rng.uniform(0.5, 2, channels).astype(np.float32))

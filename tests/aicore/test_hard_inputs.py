@@ -1,5 +1,6 @@
 """Inputs on which a fast algorithm is tempted to lose what the plain one keeps."""
 
+import itertools
 import math
 
 import ml_dtypes
@@ -79,6 +80,16 @@ def test_batch_normalization_with_a_mean_far_from_zero(cases):
     cases.output("Relu", cases.op("BatchNormalization", x, *parameters, epsilon=1e-9))
     for got, wanted in results(cases):
         np.testing.assert_allclose(got, wanted, atol=1e-5)
+
+
+def test_local_response_normalization_of_numbers_whose_squares_leave_float32(cases):
+    x = cases.array([6, 21, 10]) * f32([1, 1e-25, 1e-12, 1e12, 1e25, 1])[:, None, None]
+    x[5, 3, 0], x[5, 9, 4], x[5, 20, 9], x[5, :5, 7] = np.nan, np.inf, -np.inf, 0
+    for source, beta, bias in itertools.product((cases.input, cases.nhwc), (0.75, 0.5, 2.0), (0.0, 1.0)):
+        cases.output("LRN", source(x), size=3, alpha=1.0, beta=beta, bias=bias)
+    runs = (cases.run(flag, "aicore").outputs for flag in ("--require", "--exclude"))
+    for got, wanted in zip(*runs, strict=True):
+        np.testing.assert_allclose(got, wanted, rtol=2e-6, atol=1e-44)
 
 
 def test_what_would_cancel_or_overflow_is_not_folded_into_weights(cases):

@@ -156,3 +156,13 @@ def test_compare_has_a_reference_for_a_function_within_a_function(cases, tmp_pat
     onnx.save(cases.model(), tmp_path / "model.onnx")
     done = mortise("compare", "model.onnx", "--store", "aicore", "--json", cwd=tmp_path)
     assert [node["verdict"] for node in json.loads(done.stdout)["nodes"]] == ["passed"]
+
+
+def test_local_response_normalization(cases):
+    shapes = itertools.cycle(
+        [[2, 19, 3, 11], [1, 3, 40], [1, 64, 25, 25], [2, 1, 5, 5], [3, 37, 1, 1], [1, 0, 4], [2, 5, 2]]
+    )
+    for source, size, beta in itertools.product((cases.input, cases.nhwc), (1, 2, 5, 6, 2**40), (0.75, 0.5, -1.25)):
+        cases.output("LRN", source(next(shapes)), size=size, alpha=0.7 * size, beta=beta, bias=2.0)
+    cases.output("LRN", cases.input([5, 21], dynamic=True), size=3)
+    cases.check_against_other_stores()

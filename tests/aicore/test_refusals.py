@@ -14,6 +14,7 @@ from harness import explain, parse_model, run
         ("(float[1,1,2,2,2,2] x) => (y) { y = AveragePool<kernel_shape=[1,1,1,1]>(x) }", "4 axes"),
         ("(float[2,3,4] x, int64[2] axes) => (y) { y = ReduceMean(x, axes) }", "computed at run time"),
         ("(float[2,3] x, float[1] s) => (y) { y = LayerNormalization(x, s) }", "normalised axes"),
+        ("(float[1,3,4] x) => (y) { y = LRN<size=0>(x) }", "size is 0"),
         ("(float[2,3] x, float[3] p) => (y) { y = BatchNormalization(x, p, p, p, p) }", "computed at run time"),
     ],
 )
