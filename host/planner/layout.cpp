@@ -218,7 +218,7 @@ void Layout::Emit(ScheduledStep scheduled, bool may_run_now) {
   WaitUnless(step.store);
   if (step.store != kHostStore && stores_[step.store].store().device()) busy_store_ = step.store;
   if (step.kind == Step::Kind::kLaunch) ++plan_.launch_counts[step.store];
-  schedule_.steps.push_back(std::move(scheduled));
+  schedule_.AddStep(std::move(scheduled));
 }
 
 void Layout::RunNow(const ScheduledStep& scheduled) {
@@ -247,7 +247,7 @@ void Layout::RunNow(const ScheduledStep& scheduled) {
 void Layout::WaitUnless(StoreId store) {
   if (busy_store_ == kHostStore || busy_store_ == store) return;
   const Node* last = schedule_.steps.back().step.node;
-  schedule_.steps.push_back({{Step::Kind::kWait, std::exchange(busy_store_, kHostStore), last}, {Use()}});
+  schedule_.AddStep({{Step::Kind::kWait, std::exchange(busy_store_, kHostStore), last}, {Use()}});
 }
 
 }  // namespace mortise::host

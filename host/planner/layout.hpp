@@ -70,12 +70,6 @@ class Layout {
     size_t imported_count = 0;                              // How many of them came from outside the segment.
     Tracked* original = nullptr;                            // If it is only another name for that value.
   };
-  struct BlockUses {
-    size_t first_step = SIZE_MAX;
-    size_t last_step = SIZE_MAX;
-    size_t count_in_last_step = 0;
-    bool is_exported = false;
-  };
 
   Tracked& At(ValueId id);
   void Track(ValueId id, const ValueType& type);
@@ -109,7 +103,6 @@ class Layout {
   uint32_t LengthFlagsOf(ValueId id) const;
 
   Instance ProvideExactlyIn(Space space, ValueId id, const Node& user);
-  void CountUses();
   Export::Copy Bind(const Instance& instance, const ValueType& type);
 
   CompiledModel& compiled_;
@@ -122,7 +115,6 @@ class Layout {
   std::pmr::monotonic_buffer_resource scratch_;
   std::pmr::unordered_map<ValueId, Tracked> values_{&scratch_};
   std::unordered_map<ValueId, BlockId> output_blocks_;  // Of the outputs that may be made in place.
-  std::vector<BlockUses> uses_;                         // By block, once those ask.
   StoreId busy_store_ = kHostStore;                     // The one whose stream has work that nobody has waited for.
 };
 

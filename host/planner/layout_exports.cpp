@@ -36,6 +36,7 @@ bool Layout::HasNewCopies(ValueId id) {
 Export::Copy Layout::Bind(const Instance& instance, const ValueType& type) {
   Block& block = schedule_.blocks[instance.block];
   const Storage storage = StorageOf(instance);
+  block.is_exported = true;
   if (!block.binding) {
     const bool is_fixed = block.source == Operand::Source::kFixed;
     block.binding = plan_.bindings.size();
@@ -109,32 +110,9 @@ void Layout::ExportInPlace(ValueId id, ValueId input, bool must_only_append) {
   const Binding& imported = plan_.bindings[*old.binding];
   const bool is_import = imported.kind == Binding::Kind::kHostCopy || imported.kind == Binding::Kind::kReplica;
   if (!is_import || imported.value != input) return;
-
-  if (uses_.empty()) CountUses();
-  // The task that makes the output must be the last to read the input, and read it as one operand only.
-  const BlockUses& reads = uses_[block.may_overwrite];
-  if (reads.is_exported || reads.last_step != uses_[output->second].first_step || reads.count_in_last_step != 1) return;
+  if (old.is_exported || !old.lifespan.MayBeOverwrittenIn(block.lifespan.first_step)) return;
   plan_.bindings[*block.binding].overwrites = old.binding;
   plan_.bindings[*block.binding].only_appends = block.only_appends;
-}
-
-void Layout::CountUses() {
-  uses_.resize(schedule_.blocks.size());
-  for (size_t step = 0; step < schedule_.steps.size(); ++step) {
-    for (const Use& use : schedule_.steps[step].uses) {
-      if (use.block == kNoBlock) continue;
-      BlockUses& uses = uses_[use.block];
-      uses = {std::min(uses.first_step, step), step, uses.last_step == step ? uses.count_in_last_step + 1 : 1};
-    }
-  }
-  std::vector<bool> is_exported(plan_.bindings.size());
-  for (const Export& exported : plan_.exports) {
-    for (const Export::Copy& copy : exported.copies) is_exported[copy.binding] = true;
-  }
-  for (size_t id = 0; id < uses_.size(); ++id) {
-    if (const std::optional<size_t> binding = schedule_.blocks[id].binding)
-      uses_[id].is_exported = is_exported[*binding];
-  }
 }
 
 void Layout::Fetch(ValueId id, const ValueType& type) {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "compiler/infer.hpp"
-#include "ops/op_def.hpp"
+#include "planner/rule_call.hpp"
 
 namespace mortise::host {
 namespace {
@@ -118,17 +118,14 @@ class LengthWalk {
 
   void Visit(const Node& node, const TypeMap& types) {
     if (std::ranges::none_of(node.inputs, [&](ValueId id) { return reached_.contains(id); })) return;
-    bounds::Rule* rule = node.op->def != nullptr ? node.op->def->bounds_rule : nullptr;
     if (node.is_group()) {
       for (const Node& member : node.members) Visit(member, types);
       return;
     }
-    bounds::Call call{node, symbols_};
-    for (const ValueId id : node.inputs) call.inputs.push_back(id == kAbsent ? nullptr : &ValueOf(id, types));
-    for (const ValueId id : node.outputs)
-      call.outputs.push_back({id == kAbsent ? DataType::kUndefined : TypeOf(compiled_.model, types, id).data_type});
-    const auto has_rank = [](const SymbolicTensor* input) { return input == nullptr || input->shape; };
-    if (rule != nullptr && std::ranges::all_of(call.inputs, has_rank)) rule(call);
+    bounds::Call call = bounds::MakeCall(
+        node, symbols_, [&](ValueId id) { return &ValueOf(id, types); },
+        [&](ValueId id) { return TypeOf(compiled_.model, types, id).data_type; });
+    bounds::ApplyRule(call);
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       if (node.outputs[i] == kAbsent) continue;
       if (!AllToLinear(call.outputs[i].shape)) call.outputs[i] = InferFromFixedShapes(call, node.outputs[i]);

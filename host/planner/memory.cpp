@@ -80,11 +80,7 @@ class MemoryPlanner {
                            schedule.blocks[block.inside].source != Operand::Source::kFixed;
       places_[id].whole = is_part ? places_[block.inside].whole : id;
       if (is_part) places_[id].offset_in_whole = places_[block.inside].offset_in_whole + block.inside_offset;
-    }
-    for (size_t step = 0; step < schedule.steps.size(); ++step) {
-      for (const Use& use : schedule.steps[step].uses) {
-        if (use.block != kNoBlock) places_[WholeOf(use)].last_step = step;
-      }
+      places_[places_[id].whole].lifespan.Add(block.lifespan);
     }
     // One alignment for a whole arena keeps every gap usable.
     for (size_t id = 0; id < places_.size(); ++id) {
@@ -112,7 +108,8 @@ class MemoryPlanner {
         plan_.operands.push_back(Resolve(use));
       }
       for (const Use& use : uses) {
-        if (const BlockId id = WholeOf(use); IsInArena(id) && places_[id].last_step == index) Free(places_[id]);
+        if (const BlockId id = WholeOf(use); IsInArena(id) && places_[id].lifespan.last_step == index)
+          Free(places_[id]);
       }
     }
     for (size_t i = 0; i < allocators_.size(); ++i) plan_.arenas[i].size = allocators_[i].size();
@@ -123,7 +120,7 @@ class MemoryPlanner {
     BlockId whole = kNoBlock;  // The block itself, unless it lies inside another. Only wholes have the last five.
     size_t offset_in_whole = 0;
     int32_t arena = 0;
-    size_t last_step = 0;
+    Lifespan lifespan;  // With those of its parts.
     bool is_placed = false;
     size_t offset = 0;
     size_t reserved = 0;  // 0 once it has been freed or handed on.
@@ -132,11 +129,9 @@ class MemoryPlanner {
   BlockId WholeOf(const Use& use) const { return use.block != kNoBlock ? places_[use.block].whole : kNoBlock; }
   bool IsInArena(BlockId id) const { return id != kNoBlock && schedule_.blocks[id].source == Operand::Source::kArena; }
 
-  // If the step also reads the input as another operand, it may do so after it has written there.
-  bool CanOverwrite(BlockId input, const Place& output, size_t size, size_t step) const {
-    return IsInArena(input) && places_[input].last_step == step && places_[input].arena == output.arena &&
-           places_[input].reserved >= size &&
-           std::ranges::count(schedule_.steps[step].uses, input, [&](const Use& use) { return WholeOf(use); }) == 1;
+  bool CanOverwrite(BlockId input, const Place& output, size_t step) const {
+    return IsInArena(input) && places_[input].lifespan.MayBeOverwrittenIn(step) &&
+           places_[input].arena == output.arena && places_[input].reserved >= output.reserved;
   }
 
   void Allocate(BlockId id, size_t step) {
@@ -145,7 +140,7 @@ class MemoryPlanner {
     place.is_placed = true;
     place.reserved = AlignUp(std::max<size_t>(block.size, 1), plan_.arenas[place.arena].alignment);
     // A task that appends leaves a buffer's unused part as it was. Only a caller who shares one may see that.
-    if (!block.only_appends && CanOverwrite(block.may_overwrite, place, place.reserved, step)) {
+    if (!block.only_appends && CanOverwrite(block.may_overwrite, place, step)) {
       place.offset = places_[block.may_overwrite].offset;
       place.reserved = std::exchange(places_[block.may_overwrite].reserved, 0);
     } else {

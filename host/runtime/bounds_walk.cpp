@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
-#include "ops/op_def.hpp"
 #include "planner/propagate.hpp"
+#include "planner/rule_call.hpp"
 
 namespace mortise::host::bounds {
 namespace {
@@ -26,13 +26,11 @@ class Walk {
       for (const Node& inner : node.is_group() ? node.members : node.parts) Visit(inner);
       return;
     }
-    Call call{node, symbols_};
-    for (const ValueId id : node.inputs) call.inputs.push_back(id == kAbsent ? nullptr : &ValueOf(id));
-    for (const ValueId id : node.outputs)
-      call.outputs.push_back({id == kAbsent ? DataType::kUndefined : model_[id].type.data_type});
+    Call call = MakeCall(
+        node, symbols_, [&](ValueId id) { return &ValueOf(id); },
+        [&](ValueId id) { return model_[id].type.data_type; });
     try {
-      const OpDef* def = node.op->def;
-      if (def != nullptr && def->bounds_rule != nullptr && HasRanks(call)) def->bounds_rule(call);
+      ApplyRule(call);
       if (IsWorthPlanning(call)) Plan(call);
     } catch (const Error&) {
       // A node that can never run is reported when a run reaches it.
@@ -53,11 +51,6 @@ class Walk {
   }
 
  private:
-  static bool HasRanks(const Call& call) {
-    return std::ranges::all_of(call.inputs,
-                               [](const SymbolicTensor* input) { return input == nullptr || input->shape; });
-  }
-
   // Where no input's shape varies, the planner can say more than the rules: it knows every operator, and a store's too.
   bool IsWorthPlanning(const Call& call) const {
     const auto is_fixed = [](const SymbolicTensor& tensor) { return tensor.type().has_static_shape(); };
