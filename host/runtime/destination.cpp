@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "runtime/graph_run.hpp"
-#include "runtime/placed_tensor.hpp"
 
 namespace mortise::host {
 namespace {

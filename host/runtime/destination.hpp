@@ -5,6 +5,7 @@
 
 #include "planner/plan.hpp"
 #include "runtime/carried.hpp"
+#include "runtime/placed_tensor.hpp"
 
 namespace mortise::host {
 
@@ -16,6 +17,8 @@ struct Destination {
   Wish wish;
   Carried* state = nullptr;     // Instead of the tensor.
   bool overlaps_input = false;  // It is then written in place by a task that can, or else after the last task.
+  // The caller's tensor, if that is in memory that the run's stores cannot use. `tensor` then stands in for it.
+  const PlacedTensor* copied_to = nullptr;
 
   // These are the run's own.
   bool has_spoilt_input = false;  // A task was allowed to change it other than by appending.

@@ -12,45 +12,37 @@ void Point(Tensor& stand_in, const Tensor& original, Buffer data) {
   stand_in.byte_size = original.byte_size;
 }
 
-bool IsSameTensor(const PlacedTensor& a, const PlacedTensor& b) {
-  return a.stores == b.stores && a.space() == b.space() && a.tensor.data.get() == b.tensor.data.get();
-}
-
 }  // namespace
 
-void Exchange::Begin(const RunRequest& request, const ModelDesc& desc, State* state) {
+Exchange::Exchange(const ModelDesc& desc, std::span<const StatePair> pairs)
+    : desc_(desc),
+      pairs_(pairs),
+      input_positions_(PositionsWithoutState(desc.inputs.size(), pairs, &StatePair::input)),
+      output_positions_(PositionsWithoutState(desc.outputs.size(), pairs, &StatePair::output)),
+      inputs_(desc.inputs.size()),
+      foreign_inputs_(input_positions_.size()),
+      foreign_outputs_(output_positions_.size()) {}
+
+void Exchange::Begin(const RunRequest& request, State* state) {
   request_ = &request;
   state_ = state;
-  destinations_.resize(desc.outputs.size());
-  foreign_inputs_.resize(request.inputs.size());
-  foreign_outputs_.resize(request.outputs.size());
-  const std::span<const StatePair> pairs = state != nullptr ? *state->pairs() : std::span<const StatePair>();
-  for (size_t i = 0; i < pairs.size(); ++i) destinations_[pairs[i].output].state = &state->values()[i];
-  output_positions_.clear();
-  for (size_t i = 0; i < destinations_.size(); ++i) {
-    if (destinations_[i].state == nullptr) output_positions_.push_back(i);
-  }
-  inputs_.assign(desc.inputs.size(), nullptr);
-  input_positions_.clear();
-  for (size_t i = 0, pair = 0; i < inputs_.size(); ++i) {
-    if (pair < pairs.size() && pairs[pair].input == i) {
-      ++pair;
-      continue;
-    }
-    inputs_[i] = &request.inputs[input_positions_.size()]->tensor;
-    input_positions_.push_back(i);
-  }
+  destinations_.resize(desc_.outputs.size());
+  for (size_t i = 0; i < input_positions_.size(); ++i) inputs_[input_positions_[i]] = &request.inputs[i]->tensor;
   if (state == nullptr) return;
 
+  const std::span<Carried> values = state->values();
+  for (size_t i = 0; i < pairs_.size(); ++i) {
+    destinations_[pairs_[i].output].state = &values[i];
+    inputs_[pairs_[i].input] = nullptr;
+  }
   if (state->is_lost()) Throw(Code::kFailed, "an earlier run has failed");
   // The sizes of initial values follow from the caller's inputs alone, so those go in first.
-  for (size_t i = 0; i < pairs.size(); ++i) {
-    Carried& value = state->values()[i];
-    if (value.current.data) continue;
-    value.current = InitialState(desc, pairs[i], inputs_);
-    value.is_initial = true;
+  for (size_t i = 0; i < pairs_.size(); ++i) {
+    if (values[i].current.data) continue;
+    values[i].current = InitialState(desc_, pairs_[i], inputs_);
+    values[i].is_initial = true;
   }
-  for (size_t i = 0; i < pairs.size(); ++i) inputs_[pairs[i].input] = &state->values()[i].current;
+  for (size_t i = 0; i < pairs_.size(); ++i) inputs_[pairs_[i].input] = &values[i].current;
 }
 
 void Exchange::Commit() {
@@ -100,7 +92,6 @@ void Exchange::BringInputs(const StoreSet& stores) {
 void Exchange::SetDestinations(const Executable& executable) {
   const StoreSet& stores = executable.stores();
   const Model& model = executable.model();
-  const auto name_of = [&](size_t output) { return model[model.graph.outputs[output_positions_[output]]].name; };
   for (size_t i = 0; i < output_positions_.size(); ++i) {
     PlacedTensor& given = *request_->outputs[i];
     Destination& destination = destinations_[output_positions_[i]] = {&foreign_outputs_[i]};
@@ -115,18 +106,13 @@ void Exchange::SetDestinations(const Executable& executable) {
       destination.tensor = &given.tensor;
     } else {
       const std::optional<Buffer> seen = given.SeenBy(stores);
-      // OverlapFinder will see only its stand-in.
-      for (size_t earlier = 0; !seen && earlier < i; ++earlier) {
-        if (IsSameTensor(*request_->outputs[earlier], given))
-          Reject("the tensors given for outputs '", name_of(earlier), "' and '", name_of(i), "' overlap");
-      }
+      if (!seen) destination.copied_to = &given;
       Point(stand_in, given.tensor, seen ? *seen : Buffer::Allocate(given.tensor.byte_size));
     }
     destination.wish.space = destination.tensor->data.storage().space;
   }
   stores_ = executable.compiled().stores;
-  if (state_ == nullptr) return;
-  for (const StatePair& pair : *state_->pairs()) {
+  for (const StatePair& pair : pairs_) {
     Destination& destination = destinations_[pair.output];
     destination.wish = {.stays_as_made = true, .overwrites = model.graph.inputs[pair.input]};
   }
@@ -139,7 +125,7 @@ void Exchange::TakeOutputs(const Executable& executable) {
     if (!given.tensor.data) {
       if (stand_in.data.storage().space != Space()) given.stores = executable.compiled().stores;
       given.tensor = std::move(stand_in);
-    } else if (stand_in.data && stand_in.data.get() != given.tensor.data.get()) {
+    } else if (destinations_[output_positions_[i]].copied_to != nullptr) {
       CopyTensor({nullptr, stand_in}, given);
     }
   }

@@ -27,8 +27,11 @@ struct RunRequest {
 // reuses it, and so allocates nothing.
 class Exchange {
  public:
-  // `desc` has all of the model's inputs and outputs. The state may be null; the caller holds its turn.
-  void Begin(const RunRequest& request, const ModelDesc& desc, State* state);
+  // `desc` has all of the model's inputs and outputs. Both arguments must outlive it.
+  Exchange(const ModelDesc& desc, std::span<const StatePair> pairs);
+
+  // The state is null if there are no pairs. The caller holds its turn.
+  void Begin(const RunRequest& request, State* state);
   // After a run that has succeeded, the state moves on.
   void Commit();
   // Lets go of all tensors, and notes in the state what a run that failed has done to it. It needs no Begin.
@@ -49,10 +52,12 @@ class Exchange {
   void SetDestinations(const Executable& executable);
   void TakeOutputs(const Executable& executable);
 
-  const RunRequest* request_ = nullptr;
-  State* state_ = nullptr;
+  const ModelDesc& desc_;
+  std::span<const StatePair> pairs_;
   std::vector<size_t> input_positions_;  // Of the request's among the model's.
   std::vector<size_t> output_positions_;
+  const RunRequest* request_ = nullptr;
+  State* state_ = nullptr;
   std::vector<const Tensor*> inputs_;
   std::vector<Destination> destinations_;
   // By the request's positions: stand-ins for the tensors in the memory of another session's stores, and for new ones.

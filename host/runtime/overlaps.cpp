@@ -10,15 +10,19 @@ void OverlapFinder::Add(const StoreSet& stores, const Tensor& tensor, bool is_ou
   const auto begin = reinterpret_cast<uintptr_t>(tensor.data.get());
   // Any other handle names a whole buffer.
   const bool is_address = space == Space() || stores[space.store].store().memory_space(space.id).host_addressable;
-  extents_.push_back(
-      {is_address ? Space() : space, begin, begin + (is_address ? tensor.byte_size : 1), is_output, position});
+  extents_.push_back({is_address ? Memory() : Memory(&stores, space), begin,
+                      begin + (is_address ? tensor.byte_size : 1), is_output, position});
 }
 
 void OverlapFinder::Mark(const Executable& executable, std::span<const Tensor* const> inputs,
                          std::span<Destination> outputs) {
   extents_.clear();
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (outputs[i].state == nullptr) Add(executable.stores(), *outputs[i].tensor, true, i);
+    if (const PlacedTensor* foreign = outputs[i].copied_to) {
+      Add(*foreign->stores, foreign->tensor, true, i);
+    } else if (outputs[i].state == nullptr) {
+      Add(executable.stores(), *outputs[i].tensor, true, i);
+    }
   }
   if (extents_.empty()) return;
   for (size_t i = 0; i < inputs.size(); ++i) Add(executable.stores(), *inputs[i], false, i);
@@ -29,7 +33,8 @@ void OverlapFinder::Mark(const Executable& executable, std::span<const Tensor* c
   for (auto first = extents_.begin(); first != extents_.end();) {
     // A run of extents, each of which starts before some earlier one ends.
     auto last = first + 1;
-    for (uintptr_t end = first->end; last != extents_.end() && last->space == first->space && last->begin < end; ++last)
+    for (uintptr_t end = first->end; last != extents_.end() && last->memory == first->memory && last->begin < end;
+         ++last)
       end = std::max(end, last->end);
     const std::span<const Extent> linked(std::exchange(first, last), last);
     const Extent* previous = nullptr;

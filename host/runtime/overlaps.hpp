@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "runtime/destination.hpp"
@@ -16,8 +17,10 @@ class OverlapFinder {
   void Mark(const Executable& executable, std::span<const Tensor* const> inputs, std::span<Destination> outputs);
 
  private:
+  // Handles can be compared only within one of these. The default is that of all addresses.
+  using Memory = std::pair<const StoreSet*, Space>;
   struct Extent {
-    Space space;
+    Memory memory;
     uintptr_t begin;
     uintptr_t end;
     bool is_output;

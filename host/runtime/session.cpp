@@ -44,10 +44,8 @@ void Session::SetUpState() {
     return;
   }
   if (!desc_.gears.empty()) Reject("a model with gears cannot have a state");
-  auto pairs =
-      std::make_shared<const std::vector<StatePair>>(FindStatePairs(settings().names("state"), executable(0)->model()));
-  desc_without_state_ = WithoutState(desc_, *pairs);
-  own_state_ = std::make_shared<State>(std::move(pairs), desc_, settings().count("state_capacity"));
+  desc_without_state_ = WithoutState(desc_, *compiler_->state_pairs());
+  own_state_ = std::make_shared<State>(compiler_->state_pairs(), desc_, settings().count("state_capacity"));
 }
 
 const std::shared_ptr<State>& Session::own_state() const {
@@ -97,7 +95,7 @@ std::unique_ptr<Session> Session::Feeding(const std::vector<std::string>& names)
   };
   std::unique_ptr<Session> other(new Session(registry_, std::make_shared<ModelSource>(load), counters_));
   other->desc_ = std::move(fed);
-  other->Compile(std::move(model), settings(), Recording::kOff);
+  other->Compile(std::move(model), settings(), Recording::kOff, compiler_->state_pairs());
   other->own_state_ = own_state_;
   return other;
 }
@@ -114,8 +112,9 @@ void Session::CompileSource(const std::function<void(ModelDesc&)>& shape, Settin
   Compile(std::move(model), std::move(settings), recording);
 }
 
-void Session::Compile(Model model, Settings settings, Recording recording) {
-  compiler_.emplace(registry_, source_, desc_, std::move(settings), *counters_, recording).CompileAll(std::move(model));
+void Session::Compile(Model model, Settings settings, Recording recording, StatePairs state_pairs) {
+  compiler_.emplace(registry_, source_, desc_, std::move(settings), *counters_, recording, std::move(state_pairs))
+      .CompileAll(std::move(model));
   ProveOutputBounds();
   SetUpState();
 }
@@ -149,11 +148,11 @@ void Session::Run(const RunRequest& request) {
   const Phase phase(settings().tracer.get(), "run", "run");
 
   Turnstile::Turn turn;
-  const FreeList<Exchange>::Loan exchange = exchanges_.Borrow();
+  const FreeList<Exchange>::Loan exchange = exchanges_.Borrow(desc_, *compiler_->state_pairs());
   const boost::scope::scope_exit end([&] { exchange->End(); });
   try {
     if (state != nullptr) turn = state->Enter(control);
-    exchange->Begin(request, desc_, state);
+    exchange->Begin(request, state);
     CheckAndRun(*exchange, control);
     exchange->Commit();
   } catch (const std::exception& failure) {

@@ -60,7 +60,7 @@ class Session {
           std::shared_ptr<Counters> counters);
 
   void CompileSource(const std::function<void(ModelDesc&)>& shape, Settings settings, Recording recording);
-  void Compile(Model model, Settings settings, Recording recording);
+  void Compile(Model model, Settings settings, Recording recording, StatePairs state_pairs = nullptr);
   void ProveOutputBounds();
   void SetUpState();
   void CheckAndRun(Exchange& exchange, const RunControl& control);

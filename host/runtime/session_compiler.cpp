@@ -5,18 +5,19 @@
 #include <algorithm>
 
 #include "compiler/place_again.hpp"
-#include "runtime/state_pairs.hpp"
 
 namespace mortise::host {
 
 SessionCompiler::SessionCompiler(std::shared_ptr<const Registry> registry, std::shared_ptr<ModelSource> source,
-                                 const ModelDesc& desc, Settings settings, Counters& counters, Recording recording)
+                                 const ModelDesc& desc, Settings settings, Counters& counters, Recording recording,
+                                 StatePairs state_pairs)
     : registry_(std::move(registry)),
       source_(std::move(source)),
       settings_(std::move(settings)),
       thread_limit_(settings_.count("threads") > 0 ? settings_.count("threads") : registry_->thread_count()),
       counters_(counters),
-      recording_(recording) {
+      recording_(recording),
+      state_pairs_(std::move(state_pairs)) {
   for (const auto& gear : desc.gears) gears_.push_back({gear.inputs});
   if (gears_.empty())
     std::ranges::transform(desc.inputs, std::back_inserter(gears_.emplace_back().inputs), &Port::type);
@@ -129,9 +130,11 @@ CompileOptions SessionCompiler::MakeCompileOptions() const {
           settings_.observers,         settings_.tracer.get()};
 }
 
-std::shared_ptr<Executable> SessionCompiler::MakeExecutable(std::unique_ptr<CompiledModel> compiled) const {
+std::shared_ptr<Executable> SessionCompiler::MakeExecutable(std::unique_ptr<CompiledModel> compiled) {
+  if (!state_pairs_)
+    state_pairs_ = std::make_shared<std::vector<StatePair>>(FindStatePairs(settings_.names("state"), compiled->model));
   const Graph& graph = compiled->model.graph;
-  for (const StatePair& pair : FindStatePairs(settings_.names("state"), compiled->model))
+  for (const StatePair& pair : *state_pairs_)
     compiled->state.insert({graph.inputs[pair.input], graph.outputs[pair.output]});
   compiled->state_capacity = settings_.count("state_capacity");
   return std::make_shared<Executable>(std::move(compiled), counters_, settings_.tracer.get());

@@ -11,6 +11,7 @@
 #include "runtime/executable.hpp"
 #include "runtime/model_source.hpp"
 #include "runtime/settings.hpp"
+#include "runtime/state_pairs.hpp"
 
 namespace mortise::host {
 
@@ -21,9 +22,9 @@ class SessionCompiler {
   // Does something with an executable, and returns the refusals that stopped it.
   using Use = boost::compat::function_ref<LateRefusals(const std::shared_ptr<Executable>&)>;
 
-  // Call CompileAll or OpenFile next. The counters must outlive it.
+  // Call CompileAll or OpenFile next. The counters must outlive it. Without `state_pairs`, it finds them in the model.
   SessionCompiler(std::shared_ptr<const Registry> registry, std::shared_ptr<ModelSource> source, const ModelDesc& desc,
-                  Settings settings, Counters& counters, Recording recording);
+                  Settings settings, Counters& counters, Recording recording, StatePairs state_pairs = nullptr);
 
   // `loaded` saves reading the source once more.
   void CompileAll(std::optional<Model> loaded);
@@ -32,6 +33,7 @@ class SessionCompiler {
 
   // With what a file has added, and without the stores that were lost while it was compiled.
   const Settings& settings() const { return settings_; }
+  const StatePairs& state_pairs() const { return state_pairs_; }
   size_t gear_count() const { return gears_.size(); }
   const std::vector<ValueType>& InputsOf(size_t gear) const { return gears_[gear].inputs; }
 
@@ -57,7 +59,7 @@ class SessionCompiler {
   void Compile(size_t gear, Placed& placed, std::optional<Model> loaded);
   bool TryPlacingAgain(const Executable& old, Placed& placed, const RunControl& control);
   CompileOptions MakeCompileOptions() const;
-  std::shared_ptr<Executable> MakeExecutable(std::unique_ptr<CompiledModel> compiled) const;
+  std::shared_ptr<Executable> MakeExecutable(std::unique_ptr<CompiledModel> compiled);
   void Deny(const LateRefusals& refusals, Denials& denials);
   std::shared_ptr<const StoreSet> Stores();
   std::optional<std::string> WhyFileDoesNotSuit();
@@ -75,6 +77,7 @@ class SessionCompiler {
   size_t thread_limit_;  // Below the option "threads" if a file's tasks are split for more threads than may run.
   Counters& counters_;
   Recording recording_;
+  StatePairs state_pairs_;  // Null until the first compilation. All have the same inputs and outputs.
 
   Turnstile compiling_;
   std::shared_ptr<CompiledFile> file_;  // While its tasks are the ones in use.

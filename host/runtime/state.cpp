@@ -4,7 +4,7 @@
 
 namespace mortise::host {
 
-State::State(Pairs pairs, const ModelDesc& desc, size_t capacity) : pairs_(std::move(pairs)) {
+State::State(StatePairs pairs, const ModelDesc& desc, size_t capacity) : pairs_(std::move(pairs)) {
   for (const StatePair& pair : *pairs_) values_.emplace_back(desc.inputs[pair.input], capacity);
 }
 

@@ -16,13 +16,11 @@ namespace mortise::host {
 // turns.
 class State {
  public:
-  using Pairs = std::shared_ptr<const std::vector<StatePair>>;
-
   // `desc` has all of the model's inputs and outputs.
-  State(Pairs pairs, const ModelDesc& desc, size_t capacity);
+  State(StatePairs pairs, const ModelDesc& desc, size_t capacity);
 
   // Sessions that can share states have the same object.
-  const Pairs& pairs() const { return pairs_; }
+  const StatePairs& pairs() const { return pairs_; }
 
   void Reset();
   // Whether a run that failed has spoilt it, so that it must be reset or set before the next.
@@ -43,7 +41,7 @@ class State {
   size_t Find(std::string_view name) const;
   Tensor Fetch(size_t position);
 
-  Pairs pairs_;
+  StatePairs pairs_;
   Turnstile in_use_;
   std::shared_ptr<Executable> executable_;  // Of the last run. It outlives the memory that its stores gave.
   std::vector<Carried> values_;

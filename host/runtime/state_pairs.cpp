@@ -99,18 +99,24 @@ std::vector<StatePair> FindStatePairs(std::span<const std::string> entries, cons
 }
 
 ModelDesc WithoutState(ModelDesc desc, std::span<const StatePair> pairs) {
-  const auto take_out = [&](std::vector<Port>& ports, size_t StatePair::* position) {
-    std::vector<bool> is_state(ports.size());
-    for (const StatePair& pair : pairs) is_state[pair.*position] = true;
+  const auto take_out = [&](std::vector<Port>& ports, size_t StatePair::* side) {
     std::vector<Port> others;
-    for (size_t i = 0; i < ports.size(); ++i) {
-      if (!is_state[i]) others.push_back(std::move(ports[i]));
-    }
+    for (const size_t i : PositionsWithoutState(ports.size(), pairs, side)) others.push_back(std::move(ports[i]));
     ports = std::move(others);
   };
   take_out(desc.inputs, &StatePair::input);
   take_out(desc.outputs, &StatePair::output);
   return desc;
+}
+
+std::vector<size_t> PositionsWithoutState(size_t count, std::span<const StatePair> pairs, size_t StatePair::* side) {
+  std::vector<bool> is_state(count);
+  for (const StatePair& pair : pairs) is_state[pair.*side] = true;
+  std::vector<size_t> positions;
+  for (size_t i = 0; i < count; ++i) {
+    if (!is_state[i]) positions.push_back(i);
+  }
+  return positions;
 }
 
 Tensor InitialState(const ModelDesc& desc, StatePair pair, std::span<const Tensor* const> inputs) {
