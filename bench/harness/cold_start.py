@@ -1,7 +1,6 @@
 """What a new process pays for a model's first result, from the .onnx file: peak memory, and time."""
 
 import importlib
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from zoo.cache import ModelFiles
 from zoo.catalogue import FIELD_FLOAT, FIELD_INT8, FLOAT_MODELS
 
 from harness import worker
-from harness.engines import ONNX_RUNTIME, Engine, MortiseSession, OnnxRuntime
+from harness.engines import ONNX_RUNTIME, Engine, MortiseSession, OnnxRuntime, import_mortise
 from harness.memory import RUNS, mebibytes
 from harness.race import Race
 from harness.table import Table
@@ -49,24 +48,22 @@ def cold_start(race: Race) -> None:
 
 def _best_costs(race: Race, files: ModelFiles) -> list[Cost]:
     folder = race.mortise.package_folder
-    sides = {
-        "mortise": partial(MortiseSession, folder, files.model, 1),
-        "onnxruntime": partial(OnnxRuntime, files.model, 1),
-    }
-    measure = partial(worker.in_fresh_process, _cost, str(folder), files)
-    rounds = [[measure(*side) for side in sides.items()] for _ in range(race.rounds)]
+    sides = [
+        (partial(import_mortise, folder), partial(MortiseSession, folder, files.model, 1)),
+        (partial(importlib.import_module, "onnxruntime"), partial(OnnxRuntime, files.model, 1)),
+    ]
+    rounds = [[worker.in_fresh_process(_cost, files, *side) for side in sides] for _ in range(race.rounds)]
     return [
         Cost(min(cost.mebibytes for cost in costs), min(cost.milliseconds for cost in costs))
         for costs in zip(*rounds, strict=True)
     ]
 
 
-def _cost(package_folder: str, files: ModelFiles, package: str, open_engine: Callable[[], Engine]) -> Cost:
+def _cost(files: ModelFiles, import_package: Callable[[], object], open_engine: Callable[[], Engine]) -> Cost:
     """An engine's libraries count as memory, but importing its package is not timed."""
-    sys.path.insert(0, package_folder)
     inputs = files.load_inputs()
     before = mebibytes("VmRSS")
-    importlib.import_module(package)
+    import_package()
     start = time.perf_counter()
     engine = open_engine()
     engine.run(inputs)
