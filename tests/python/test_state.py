@@ -257,6 +257,16 @@ def test_with_default_inputs(options):
     assert_array_equal(session.state["sum"], 112 * X)
 
 
+def test_a_default_input_that_is_fed_does_not_become_state():
+    graph = """g (float[4] past_a, float[4] past_b) => (float[4] new_a, float[4] new_b) {
+        new_a = Add(past_a, past_b)
+        new_b = Neg(past_b)
+    }"""
+    session = mortise.Session(parse_model(graph, weights={"past_b": X}), state={"past_*": "new_*"})
+    assert [session.run(feed)["new_b"][0] for feed in ({}, {"past_b": 5 * X}, {})] == [-1, -5, -1]
+    assert_array_equal(session.state["past_a"], 7 * X)
+
+
 @pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda session: pickle.loads(pickle.dumps(session))])
 def test_a_copy_of_a_session_goes_on_from_its_state(clone):
     session = mortise.Session(summing(), state=SUM)
