@@ -4,14 +4,16 @@ include(Module.cmake)
 add_dependencies(mortise_python mortise_product)
 
 file(GLOB sources CONFIGURE_DEPENDS mortise/*.py mortise/*.pyi mortise/py.typed)
+set(subpackage "${CMAKE_CURRENT_SOURCE_DIR}/mortise/_onnxruntime")
 file(MAKE_DIRECTORY "${package}")
-foreach(original IN LISTS sources CMAKE_RUNTIME_OUTPUT_DIRECTORY CMAKE_LIBRARY_OUTPUT_DIRECTORY)
+foreach(original IN LISTS sources subpackage CMAKE_RUNTIME_OUTPUT_DIRECTORY CMAKE_LIBRARY_OUTPUT_DIRECTORY)
   cmake_path(GET original FILENAME name)
   file(CREATE_LINK "${original}" "${package}/${name}" SYMBOLIC)
 endforeach()
 
 install(TARGETS mortise_python LIBRARY DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
 install(FILES ${sources} DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
+install(DIRECTORY "${subpackage}" DESTINATION . COMPONENT python EXCLUDE_FROM_ALL PATTERN __pycache__ EXCLUDE)
 
 # mortise_python_abi3 puts the module for Python 3.12 and later beside that for 3.11, which prefers its own.
 if(Python_VERSION VERSION_GREATER_EQUAL 3.12)

@@ -38,9 +38,10 @@ char* CopyText(const std::string& text) {
   return copy;
 }
 
-void HandOut(std::span<PlacedTensor> tensors, MortiseTensor** handles) {
+void HandOut(std::span<PlacedTensor> tensors, MortiseTensor** handles, const uint8_t* skipped) {
   boost::container::small_vector<std::pair<size_t, std::unique_ptr<MortiseTensor>>, 32> made;
   for (size_t i = 0; i < tensors.size(); ++i) {
+    if (skipped != nullptr && skipped[i] != 0) continue;
     if (handles[i] == nullptr) made.emplace_back(i, std::make_unique<MortiseTensor>(std::move(tensors[i])));
   }
   for (auto& [position, handle] : made) handles[position] = handle.release();

@@ -36,8 +36,8 @@ T& NotNull(T* pointer, const char* name) {
   return *pointer;
 }
 
-// Sets the handles that are null, all or none.
-void HandOut(std::span<PlacedTensor> tensors, MortiseTensor** handles);
+// Sets the handles that are null and not skipped, all or none.
+void HandOut(std::span<PlacedTensor> tensors, MortiseTensor** handles, const uint8_t* skipped = nullptr);
 
 // A caller built against a later header has a longer struct. The fields that we do not know must be zero, since
 // ignoring one that is set would silently drop a request.

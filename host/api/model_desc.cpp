@@ -68,7 +68,8 @@ ApiDesc::ApiDesc(ModelDesc source, std::vector<Port> state)
       attr_texts_(OutputShapesByGear(source_)),
       attr_list_(NullTerminated(attr_texts_)),
       order_list_(NullTerminated(source_.shape_order)) {
-  for (const std::vector<Port>* side : {&source_.inputs, &source_.outputs, &source_.default_inputs, &state_}) {
+  for (const std::vector<Port>* side :
+       {&source_.inputs, &source_.outputs, &source_.default_inputs, &state_, &source_.declared_outputs}) {
     for (const Port& port : *side) port_list_.push_back(&ports_.emplace_back(port).port);
   }
   for (const Gear& gear : source_.gears) gear_rows_.append_range(gear.choice);
@@ -80,12 +81,36 @@ ApiDesc::ApiDesc(ModelDesc source, std::vector<Port> state)
   default_input_count = source_.default_inputs.size();
   state_inputs = default_inputs + default_input_count;
   state_input_count = state_.size();
+  declared_outputs = state_inputs + state_input_count;
+  declared_output_count = source_.declared_outputs.size();
   dynamic_type = static_cast<int32_t>(source_.dynamic_type);
   gears = gear_rows_.data();
   gear_count = source_.gears.size();
   gear_size = gear_count > 0 ? gear_rows_.size() / gear_count : 0;
   shape_order = order_list_.data();
   attrs = attr_list_.data();
+  ShowMetadata();
+}
+
+void ApiDesc::ShowMetadata() {
+  const Metadata& source = source_.metadata;
+  for (const auto& [key, value] : source.properties) {
+    keys_.push_back(key.c_str());
+    values_.push_back(value.c_str());
+  }
+  keys_.push_back(nullptr);
+  values_.push_back(nullptr);
+  metadata_ = {.struct_size = sizeof metadata_,
+               .producer_name = source.producer_name.c_str(),
+               .producer_version = source.producer_version.c_str(),
+               .domain = source.domain.c_str(),
+               .description = source.description.c_str(),
+               .graph_name = source.graph_name.c_str(),
+               .graph_description = source.graph_description.c_str(),
+               .version = source.version,
+               .keys = keys_.data(),
+               .values = values_.data()};
+  metadata = &metadata_;
 }
 
 }  // namespace mortise::host

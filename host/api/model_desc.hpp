@@ -30,6 +30,8 @@ class ApiDesc : public MortiseModelDesc {
     MortisePort port{};
   };
 
+  void ShowMetadata();
+
   ModelDesc source_;
   std::vector<Port> state_;
   std::deque<ApiPort> ports_;
@@ -38,6 +40,9 @@ class ApiDesc : public MortiseModelDesc {
   std::vector<std::string> attr_texts_;
   std::vector<const char*> attr_list_;
   std::vector<const char*> order_list_;
+  std::vector<const char*> keys_;
+  std::vector<const char*> values_;
+  MortiseMetadata metadata_{};
 };
 
 }  // namespace mortise::host

@@ -23,10 +23,16 @@ ShapeFlags ShapeFlagsOf(const Options& options) {
           options.text("dynamic_dims")};
 }
 
-ModelLoader LoaderOf(const SharedRegistry& registry, const std::filesystem::path& path, size_t entry) {
+void RequireOnnxForEdits(const std::filesystem::path& path, const OnnxEdits& edits) {
+  if (edits.AnySet() != nullptr && (SuffixOf(path) == ".mtm" || SuffixOf(path) == ".json"))
+    Reject(path.native(), ": '", edits.AnySet(), "' is given, which applies only to an ONNX model");
+}
+
+ModelLoader LoaderOf(const SharedRegistry& registry, const std::filesystem::path& path, size_t entry,
+                     const OnnxEdits& edits) {
   if (SuffixOf(path) == ".json") return KeepInMemory(LoadSingleOpFile(path, entry, registry->log()));
   if (entry != 0) Reject(path.native(), ": entry ", entry, " is asked for, but only a single-op file has entries");
-  return OpenOnnxFile(path);
+  return OpenOnnxFile(path, edits);
 }
 
 std::unique_ptr<Session> Compile(const SharedRegistry& registry, ModelLoader loader, const Options& options,
@@ -43,10 +49,11 @@ std::shared_ptr<CompiledFile> OpenCompiled(const std::filesystem::path& path, co
   return file;
 }
 
-std::unique_ptr<Session> Open(const SharedRegistry& registry, const std::filesystem::path& path,
-                              const Options& options) {
+std::unique_ptr<Session> Open(const SharedRegistry& registry, const std::filesystem::path& path, const Options& options,
+                              const OnnxEdits& edits) {
+  RequireOnnxForEdits(path, edits);
   if (SuffixOf(path) != ".mtm")
-    return Compile(registry, LoaderOf(registry, path, options.count("entry")), options, path, Recording::kOff);
+    return Compile(registry, LoaderOf(registry, path, options.count("entry"), edits), options, path, Recording::kOff);
   if (!options.names("target").empty()) Reject(path.native(), ": it is compiled already, so no target can be chosen");
   auto session = std::make_unique<Session>(registry, OpenCompiled(path, options), SettingsOf(registry, options, path));
   session->NarrowInputs([&](std::vector<Port>& inputs) { ApplyInputShapes(options.text("input_shapes"), inputs); });
@@ -68,7 +75,9 @@ void AccountForAbsentDevices(const Registry& registry, const Options& options) {
   }
 }
 
-ModelDesc Describe(const SharedRegistry& registry, const std::filesystem::path& path, const Options& options) {
+ModelDesc Describe(const SharedRegistry& registry, const std::filesystem::path& path, const Options& options,
+                   const OnnxEdits& edits) {
+  RequireOnnxForEdits(path, edits);
   const ShapeFlags flags = ShapeFlagsOf(options);
   if (SuffixOf(path) == ".mtm") {
     ModelDesc desc = OpenCompiled(path, options)->desc();
@@ -76,7 +85,7 @@ ModelDesc Describe(const SharedRegistry& registry, const std::filesystem::path& 
     return desc;
   }
   if (SuffixOf(path) != ".json" || flags.has_gears() || !flags.input_shapes.empty())
-    return Open(registry, path, options)->desc();
+    return Open(registry, path, options, edits)->desc();
   Model model = LoadSingleOpFile(path, options.count("entry"), registry->log());
   // With fixed inputs, the file's declarations are the description, and nothing needs compiling. With open ones the
   // outputs may outgrow their declared ranges, so the model is compiled to prove its own.
@@ -93,9 +102,9 @@ ModelDesc Describe(const SharedRegistry& registry, const std::filesystem::path& 
 
 }  // namespace
 
-std::unique_ptr<Session> OpenSession(const MortiseHost& host, const std::filesystem::path& path,
-                                     const Options& options) {
-  return Open(host.registry(), path, options);
+std::unique_ptr<Session> OpenSession(const MortiseHost& host, const std::filesystem::path& path, const Options& options,
+                                     const OnnxEdits& edits) {
+  return Open(host.registry(), path, options, edits);
 }
 
 std::vector<Port> StateInputsOf(const Session& session) {
@@ -113,8 +122,8 @@ MortiseStatus* MortiseSessionCreate(const MortiseHost* host, const char* model_p
                                     const MortiseSessionOptions* options, MortiseSession** session) {
   return Guarded([&] {
     MortiseSession*& result = NotNull(session, "session");
-    result = new MortiseSession(
-        OpenSession(NotNull(host, "host"), &NotNull(model_path, "model_path"), ReadSessionOptions(options)));
+    result = new MortiseSession(OpenSession(NotNull(host, "host"), &NotNull(model_path, "model_path"),
+                                            ReadSessionOptions(options), ReadOnnxEdits(options)));
   });
 }
 
@@ -124,7 +133,8 @@ MortiseStatus* MortiseSessionCreateFromMemory(const MortiseHost* host, const voi
     MortiseSession*& result = NotNull(session, "session");
     const std::string_view bytes(&NotNull(static_cast<const char*>(model), "model"), size);
     if (bytes.starts_with(kCompiledFileMagic)) Reject("a compiled model is opened from its file, so give its path");
-    result = new MortiseSession(Compile(NotNull(host, "host").registry(), KeepInMemory(LoadOnnxBytes(bytes)),
+    result = new MortiseSession(Compile(NotNull(host, "host").registry(),
+                                        KeepInMemory(LoadOnnxBytes(bytes, ReadOnnxEdits(options))),
                                         ReadSessionOptions(options), "", Recording::kOff));
   });
 }
@@ -137,9 +147,9 @@ MortiseStatus* MortiseModelDescLoad(const MortiseHost* host, const char* model_p
     const std::filesystem::path path = &NotNull(model_path, "model_path");
     const Options given = ReadSessionOptions(options);
     if (given.names("state").empty()) {
-      result = new ApiDesc(Describe(registry, path, given));
+      result = new ApiDesc(Describe(registry, path, given, ReadOnnxEdits(options)));
     } else {
-      const std::unique_ptr<Session> session = Open(registry, path, given);
+      const std::unique_ptr<Session> session = Open(registry, path, given, ReadOnnxEdits(options));
       result = new ApiDesc(session->desc(), StateInputsOf(*session));
     }
   });
@@ -156,7 +166,9 @@ MortiseStatus* MortiseCompile(const MortiseHost* host, const char* model_path, c
       Reject(path.native(), ": it is compiled already; compile the model that it came from");
     if (SuffixOf(output) != ".mtm") Reject(output.native(), ": the name of a compiled model must end in .mtm");
     AccountForAbsentDevices(*registry, given);
-    ModelLoader loader = LoaderOf(registry, path, given.count("entry"));
+    const OnnxEdits edits = ReadOnnxEdits(options);
+    RequireOnnxForEdits(path, edits);
+    ModelLoader loader = LoaderOf(registry, path, given.count("entry"), edits);
     const OperatorFacts facts =
         SuffixOf(path) == ".json" ? FactsOfSingleOpFile(path, given.count("entry")) : OperatorFacts();
     Compile(registry, std::move(loader), given, path, Recording::kOn)->Save(output, facts);

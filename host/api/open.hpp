@@ -6,6 +6,7 @@
 
 #include "api/handles.hpp"
 #include "api/model_desc.hpp"
+#include "frontend/onnx_edits.hpp"
 #include "runtime/session.hpp"
 
 struct MortiseSession {
@@ -35,10 +36,12 @@ inline Session& SessionOf(const MortiseSession* session) { return *NotNull(sessi
 
 // Null gives the defaults.
 Options ReadSessionOptions(const MortiseSessionOptions* plain);
+// What they ask to be changed in the model.
+OnnxEdits ReadOnnxEdits(const MortiseSessionOptions* plain);
 
 // The suffix tells the kind of file: .mtm, .json, and otherwise ONNX.
-std::unique_ptr<Session> OpenSession(const MortiseHost& host, const std::filesystem::path& path,
-                                     const Options& options);
+std::unique_ptr<Session> OpenSession(const MortiseHost& host, const std::filesystem::path& path, const Options& options,
+                                     const OnnxEdits& edits = {});
 
 // None unless it has the option "state".
 std::vector<Port> StateInputsOf(const Session& session);

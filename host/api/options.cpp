@@ -48,6 +48,21 @@ Options ReadSessionOptions(const MortiseSessionOptions* plain) {
   return options;
 }
 
+OnnxEdits ReadOnnxEdits(const MortiseSessionOptions* plain) {
+  const MortiseSessionOptions given = ReadOptions(plain);
+  const Options options = ReadSessionOptions(plain);
+  OnnxEdits edits{options.names("dim_sizes"), options.names("denoted_dim_sizes"), options.names("any_rank"),
+                  options.count("seed"), options.text("data_folder")};
+  const std::vector<std::string> names = ReadList(given.initializer_names);
+  for (size_t i = 0; i < names.size(); ++i) {
+    const PlacedTensor& value = NotNull((&NotNull(given.initializers, "initializers"))[i], "initializers").placed;
+    if (value.tensor.type.kind != 0 || IsMap(value.tensor.data_type()))
+      Reject("initializer '", names[i], "' is given as ", ToString(value.tensor.type), "; wanted a tensor");
+    edits.initializers[names[i]] = value.OnHost().Clone();
+  }
+  return edits;
+}
+
 }  // namespace mortise::host
 
 const MortiseOptionInfo* MortiseSessionOptionInfo(size_t position) {

@@ -60,12 +60,14 @@ MortiseStatus* MortiseSessionRun(MortiseSession* session, const MortiseRunOption
     for (size_t i = 0; i < input_count; ++i) call->inputs[i] = &GivenInput(*session, i, inputs[i]);
     call->made.resize(output_count);
     call->outputs.resize(output_count);
-    for (size_t i = 0; i < output_count; ++i)
-      call->outputs[i] = outputs[i] != nullptr ? &outputs[i]->placed : &call->made[i];
+    for (size_t i = 0; i < output_count; ++i) {
+      const bool is_skipped = chosen.skipped_outputs != nullptr && chosen.skipped_outputs[i] != 0;
+      call->outputs[i] = outputs[i] != nullptr && !is_skipped ? &outputs[i]->placed : &call->made[i];
+    }
     runner.Run({call->inputs, call->outputs, chosen.output_places,
                 chosen.state != nullptr ? chosen.state->state.get() : nullptr,
                 chosen.cancelled != nullptr ? chosen.cancelled : &RunControl::kNeverCancelled,
-                chosen.time_limit_seconds});
-    HandOut(call->made, outputs);
+                chosen.time_limit_seconds, chosen.skipped_outputs});
+    HandOut(call->made, outputs, chosen.skipped_outputs);
   });
 }

@@ -26,5 +26,6 @@ inline constexpr size_t kMaxGears = 100;
 // These refuse nothing: what was used least recently is forgotten, and made again if it is needed.
 inline constexpr size_t kMaxPlansPerSegment = 64;
 inline constexpr size_t kMaxShapesPerNode = 32;
+inline constexpr size_t kMaxSelections = 16;  // Of outputs, each with plans of its own.
 
 }  // namespace mortise::host

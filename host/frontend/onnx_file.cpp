@@ -48,7 +48,21 @@ void CheckOpsets(const Opsets& opsets) {
   }
 }
 
-Model Import(onnx::ModelProto proto, DataSource source) {
+Metadata MetadataOf(const onnx::ModelProto& proto) {
+  Metadata metadata{proto.producer_name(), proto.producer_version(), proto.domain(),
+                    proto.doc_string(),    proto.graph().name(),     proto.graph().doc_string()};
+  if (proto.has_model_version()) metadata.version = proto.model_version();
+  for (const auto& property : proto.metadata_props()) metadata.properties[property.key()] = property.value();
+  return metadata;
+}
+
+// External data is found as if the model lay there.
+ExternalData ExternalDataOf(const std::filesystem::path& model, const OnnxEdits& edits) {
+  return ExternalData(absolute(edits.data_folder.empty() ? model : edits.data_folder / model.filename()));
+}
+
+Model Import(onnx::ModelProto proto, DataSource source, const OnnxEdits& edits) {
+  ApplyEdits(edits, proto);
   for (onnx::FunctionProto& function : *proto.mutable_functions()) {
     WithContext([&] { return StrCat("function '", function.name(), "'"); },
                 [&] { EmbedExternalData(function, source); });
@@ -60,7 +74,7 @@ Model Import(onnx::ModelProto proto, DataSource source) {
   for (const onnx::FunctionProto& function : proto.functions()) CheckOpsets(ReadOpsets(function.opset_import()));
   auto library = std::make_shared<const OnnxLibrary>(std::move(opsets), std::move(*proto.mutable_functions()));
 
-  Model model{.name = proto.graph().name()};
+  Model model{.name = proto.graph().name(), .metadata = MetadataOf(proto)};
   model.graph = ImportGraph(model, *proto.mutable_graph(), std::move(library), source);
   for (const ValueId id : model.graph.inputs) {
     Value& input = model[id];
@@ -75,16 +89,17 @@ Model Import(onnx::ModelProto proto, DataSource source) {
   return model;
 }
 
-Model LoadBytes(std::string_view bytes, DataSource source) {
+Model LoadBytes(std::string_view bytes, DataSource source, const OnnxEdits& edits) {
   if (bytes.size() > kMaxMessageBytes) Reject("it has ", bytes.size(), " bytes; the limit is ", kMaxMessageBytes);
   const auto* data = reinterpret_cast<const uint8_t*>(bytes.data());
-  return Import(Parse(io::CodedInputStream(data, static_cast<int>(bytes.size())), bytes.size()), source);
+  return Import(Parse(io::CodedInputStream(data, static_cast<int>(bytes.size())), bytes.size()), source, edits);
 }
 
 // Reading the file whole would hold the weights twice, so it is parsed a block at a time.
 class OnnxFile final : io::CopyingInputStream {
  public:
-  explicit OnnxFile(const std::filesystem::path& path) : file_(path), external_data_(absolute(path)) {
+  OnnxFile(const std::filesystem::path& path, OnnxEdits edits)
+      : file_(path), external_data_(ExternalDataOf(path, edits)), edits_(std::move(edits)) {
     if (file_.size() > kMaxMessageBytes) Reject("it has ", file_.size(), " bytes; the limit is ", kMaxMessageBytes);
   }
 
@@ -96,7 +111,7 @@ class OnnxFile final : io::CopyingInputStream {
     ThrowIfFailed(std::exchange(reading_, Ok()));
     ThrowIfFailed(parsed);
     file_.CloseDescriptor();
-    Model model = Import(std::move(proto), &external_data_);
+    Model model = Import(std::move(proto), &external_data_, edits_);
     external_data_.CloseDescriptors();
     return model;
   }
@@ -112,22 +127,25 @@ class OnnxFile final : io::CopyingInputStream {
 
   HeldFile file_;
   ExternalData external_data_;
+  OnnxEdits edits_;
   uint64_t position_ = 0;
   Status reading_;
 };
 
 }  // namespace
 
-ModelLoader OpenOnnxFile(const std::filesystem::path& path) {
+ModelLoader OpenOnnxFile(const std::filesystem::path& path, const OnnxEdits& edits) {
   const auto name = [path] { return path.native(); };
   return WithContext(name, [&]() -> ModelLoader {
     // A pipe can be read only once.
     if (std::error_code reported_when_read; !is_regular_file(path, reported_when_read)) {
       const std::string bytes = ReadFile(path, kMaxMessageBytes);
-      ExternalData external_data(absolute(path));
-      return KeepInMemory(LoadBytes(bytes, &external_data));
+      ExternalData external_data = ExternalDataOf(path, edits);
+      return KeepInMemory(LoadBytes(bytes, &external_data, edits));
     }
-    return [name, file = std::make_shared<OnnxFile>(path)] { return WithContext(name, [&] { return file->Load(); }); };
+    return [name, file = std::make_shared<OnnxFile>(path, edits)] {
+      return WithContext(name, [&] { return file->Load(); });
+    };
   });
 }
 
@@ -135,8 +153,11 @@ ModelLoader KeepInMemory(Model model) {
   return [kept = std::make_shared<const Model>(std::move(model))] { return *kept; };
 }
 
-Model LoadOnnxBytes(std::string_view bytes) {
-  return WithContext([] { return "the model"; }, [&] { return LoadBytes(bytes, nullptr); });
+Model LoadOnnxBytes(std::string_view bytes, const OnnxEdits& edits) {
+  std::optional<ExternalData> external_data;
+  if (!edits.data_folder.empty()) external_data = ExternalDataOf(".", edits);
+  const DataSource source = external_data ? &*external_data : nullptr;
+  return WithContext([] { return "the model"; }, [&] { return LoadBytes(bytes, source, edits); });
 }
 
 }  // namespace mortise::host

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string_view>
 
+#include "frontend/onnx_edits.hpp"
 #include "graph/graph.hpp"
 
 namespace mortise::host {
@@ -13,11 +14,11 @@ using ModelLoader = std::function<Model()>;
 
 // The loader holds the file, and those of external data from the file's folder. It does not open them by name again,
 // and does not keep their contents in memory.
-ModelLoader OpenOnnxFile(const std::filesystem::path& path);
+ModelLoader OpenOnnxFile(const std::filesystem::path& path, const OnnxEdits& edits = {});
 
 // Copies of a model share its weights.
 ModelLoader KeepInMemory(Model model);
 
-Model LoadOnnxBytes(std::string_view bytes);
+Model LoadOnnxBytes(std::string_view bytes, const OnnxEdits& edits = {});
 
 }  // namespace mortise::host

@@ -135,16 +135,20 @@ std::vector<size_t> SortNodes(std::vector<Node>& nodes) {
   return {};
 }
 
-void RemoveDeadNodes(std::vector<Node>& nodes, const std::vector<ValueId>& wanted) {
+std::vector<bool> FindDeadNodes(const std::vector<Node>& nodes, const std::vector<ValueId>& wanted) {
   boost::unordered_flat_set<ValueId> live(wanted.begin(), wanted.end());
-  for (Node& node : nodes | std::views::reverse) {
-    bool is_live = false;
-    node.ForEachOutput([&](ValueId id) { is_live = is_live || live.contains(id); });
-    if (is_live) {
-      node.ForEachRead([&](ValueId id) { live.insert(id); });
-    } else {
-      node.op = nullptr;
-    }
+  std::vector<bool> is_dead(nodes.size(), true);
+  for (size_t i = nodes.size(); i-- > 0;) {
+    nodes[i].ForEachOutput([&](ValueId id) { is_dead[i] = is_dead[i] && !live.contains(id); });
+    if (!is_dead[i]) nodes[i].ForEachRead([&](ValueId id) { live.insert(id); });
+  }
+  return is_dead;
+}
+
+void RemoveDeadNodes(std::vector<Node>& nodes, const std::vector<ValueId>& wanted) {
+  const std::vector<bool> is_dead = FindDeadNodes(nodes, wanted);
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (is_dead[i]) nodes[i].op = nullptr;
   }
   std::erase_if(nodes, [](const Node& node) { return node.op == nullptr; });
 }

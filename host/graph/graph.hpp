@@ -140,12 +140,25 @@ struct Origin {
   std::vector<ValueId> outputs;
 };
 
+// What an ONNX file says about itself.
+struct Metadata {
+  std::string producer_name;
+  std::string producer_version;
+  std::string domain;
+  std::string description;
+  std::string graph_name;
+  std::string graph_description;
+  int64_t version = MORTISE_UNKNOWN;
+  std::map<std::string, std::string> properties;
+};
+
 struct Model {
   std::string name;          // That of the graph.
   std::deque<Value> values;  // Of every graph, so that a subgraph names outer values like its own.
   std::vector<Origin> origins;
   Graph graph;
   std::vector<ValueId> default_inputs;  // Constants that the file lists among its inputs. Only an import has them.
+  Metadata metadata;                    // Likewise.
 
   Value& operator[](ValueId id) { return values[id]; }
   const Value& operator[](ValueId id) const { return values[id]; }
@@ -170,7 +183,8 @@ void ForEachNode(Graph& graph, const std::function<void(Node&)>& visit);
 // positions of the nodes along one.
 std::vector<size_t> SortNodes(std::vector<Node>& nodes);
 
-// Removes the nodes that `wanted` does not depend on.
+// For each node, whether `wanted` does not depend on it.
+std::vector<bool> FindDeadNodes(const std::vector<Node>& nodes, const std::vector<ValueId>& wanted);
 void RemoveDeadNodes(std::vector<Node>& nodes, const std::vector<ValueId>& wanted);
 
 }  // namespace mortise::host

@@ -116,6 +116,16 @@ void ApplyPort(const Port& port, Value& value) {
   std::tie(value.origin_format, value.storage_format) = std::tie(port.origin_format, port.storage_format);
 }
 
+std::vector<Port> DeclaredOutputsOf(const Model& model) {
+  std::vector<Port> ports;
+  for (const ValueId id : model.graph.outputs) {
+    const Value& output = model[id];
+    ports.push_back(
+        PortOf({.name = output.name, .type = {.shape = output.declared.shape}, .dim_names = output.dim_names}));
+  }
+  return ports;
+}
+
 std::vector<Port> DefaultInputsOf(const Model& model) {
   std::vector<Port> ports;
   for (const ValueId id : model.default_inputs) {

@@ -32,6 +32,9 @@ Port PortOf(const Value& value);
 std::vector<Port> PortsOf(const Model& model, const std::vector<ValueId>& values);
 void ApplyPort(const Port& port, Value& value);
 
+// The outputs with the shapes that the file gives them, which nothing has checked, and with no data types.
+std::vector<Port> DeclaredOutputsOf(const Model& model);
+
 // What may be fed in place of each of the model's default inputs.
 std::vector<Port> DefaultInputsOf(const Model& model);
 // Makes the constant of that name an input, after the others, and returns the value that it had.
@@ -54,6 +57,8 @@ struct ModelDesc {
   std::vector<std::string> shape_order;  // The inputs in the order that the user gave their shapes.
   std::vector<Gear> gears;
   std::vector<Port> default_inputs;  // They are not among `inputs`, but compiled as constants.
+  std::vector<Port> declared_outputs;
+  Metadata metadata;
 };
 
 // As in "int64[batch,128]".

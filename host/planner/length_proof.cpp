@@ -36,7 +36,7 @@ class LengthWalk {
 
   Lengths Run() {
     for (size_t i = 0; i < segment_.nodes.size(); ++i) {
-      const Node& node = segment_.nodes[i];
+      const Node& node = *segment_.nodes[i];
       const ShapedNode& shaped = *segment_.shaped[i];
       Visit(node, *shaped.types);
       if (IsShapeArithmetic(compiled_.model, node)) SortOutResults(node);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <vector>
 
 #include "planner/propagate.hpp"
@@ -11,7 +10,7 @@ namespace mortise::host {
 
 // A segment's nodes at the shapes of one run.
 struct ShapedSegment {
-  std::span<const Node> nodes;
+  std::vector<const Node*> nodes;
   std::vector<std::shared_ptr<ShapedNode>> shaped;
   std::vector<Guard> guards;
 };

@@ -24,9 +24,20 @@ Planner::Planner(CompiledModel& compiled, LayoutCache& layout_cache, const Graph
       layout_cache_(layout_cache),
       graph_(graph),
       liveness_(graph),
-      node_caches_(graph.nodes.size()) {
+      is_skipped_(graph.nodes.size()),
+      node_caches_(std::make_shared<NodeCache[]>(graph.nodes.size())) {
   if (&graph != &compiled.model.graph) return;
   for (size_t i = 0; i < graph.outputs.size(); ++i) model_outputs_.try_emplace(graph.outputs[i], i);
+}
+
+Planner::Planner(const Planner& whole, const std::vector<ValueId>& wanted)
+    : compiled_(whole.compiled_),
+      layout_cache_(whole.layout_cache_),
+      graph_(whole.graph_),
+      liveness_(whole.liveness_),
+      is_skipped_(FindDeadNodes(graph_.nodes, wanted)),
+      node_caches_(whole.node_caches_) {
+  for (const ValueId id : wanted) model_outputs_.insert(*whole.model_outputs_.find(id));
 }
 
 OrRefusals<std::shared_ptr<const Plan>> Planner::PlanSegment(size_t begin, std::span<const RunValue> slots,
@@ -70,9 +81,11 @@ void Planner::Finish(Layout& layout, Plan& plan) const {
 
 size_t Planner::AddNodes(size_t begin, Propagation& propagation, Layout& layout, const RunControl& control) {
   size_t position = begin;
-  for (; position < graph_.nodes.size() && graph_.nodes[position].store != kHostStore; ++position) {
-    control.ThrowIfCancelled();
+  for (; position < graph_.nodes.size(); ++position) {
+    if (Skips(position)) continue;
     const Node& node = graph_.nodes[position];
+    if (node.store == kHostStore) break;
+    control.ThrowIfCancelled();
     const std::shared_ptr<ShapedNode>& shaped = propagation.Visit(node, node_caches_[position]);
     if (!shaped->is_plannable && !shaped->results) break;
     layout.AddNode(node, shaped);
@@ -86,7 +99,9 @@ void Planner::AddExports(size_t begin, Plan& plan, std::span<const RunValue> slo
   const auto is_read_later = [&](ValueId id) {
     return model_outputs_.contains(id) ? liveness_.IsReadFrom(id, plan.end) : liveness_.IsLiveAt(id, plan.end);
   };
-  for (const Node& node : std::span(graph_.nodes).subspan(begin, plan.end - begin)) {
+  for (size_t position = begin; position < plan.end; ++position) {
+    if (Skips(position)) continue;
+    const Node& node = graph_.nodes[position];
     node.ForEachOutput([&](ValueId id) {
       if (const auto output = model_outputs_.find(id); output != model_outputs_.end()) {
         plan.wishes.emplace_back(id, slots[id].wish);
@@ -116,6 +131,7 @@ bool Planner::MayOverwrite(ValueId input, size_t begin, size_t end) const {
 void Planner::FindLaterRefusals(size_t begin, Propagation& propagation, Layout& layout) {
   boost::unordered_flat_set<ValueId> unknown;
   for (size_t position = begin; position < graph_.nodes.size(); ++position) {
+    if (Skips(position)) continue;
     const Node& node = graph_.nodes[position];
     bool can_be_tried = node.store != kHostStore;
     node.ForEachRead([&](ValueId id) { can_be_tried = can_be_tried && !unknown.contains(id); });

@@ -1,6 +1,7 @@
 // Once per set of shapes: makes the plans of one graph.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <vector>
@@ -20,8 +21,13 @@ namespace mortise::host {
 class Planner {
  public:
   Planner(CompiledModel& compiled, LayoutCache& layout_cache, const Graph& graph);
+  // One that leaves out the nodes which these of the model's outputs do not need. It shares the tasks of `whole`, so
+  // no store is asked again and no weight is held twice.
+  Planner(const Planner& whole, const std::vector<ValueId>& wanted);
 
   const Liveness& liveness() const { return liveness_; }
+  bool Skips(size_t position) const { return is_skipped_[position]; }
+  bool skips_any() const { return std::ranges::contains(is_skipped_, true); }
 
   // The plan for the segment that starts at `begin`. If it is cancelled, the tasks that it has made serve next time.
   // The values may have only types. It then returns null if the first node cannot be planned without their data.
@@ -58,7 +64,8 @@ class Planner {
   const Graph& graph_;
   Liveness liveness_;
   boost::unordered_flat_map<ValueId, size_t> model_outputs_;  // Their positions, if this is the model's own graph.
-  std::vector<NodeCache> node_caches_;
+  std::vector<bool> is_skipped_;                              // These two by position.
+  std::shared_ptr<NodeCache[]> node_caches_;
   std::unordered_map<size_t, LengthGuesser> guessers_;  // By the first node of a segment.
 };
 

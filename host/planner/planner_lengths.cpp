@@ -59,7 +59,7 @@ void CheckAgainstProof(const ShapedSegment& segment, const Lengths& lengths, int
     for (const auto& [id, type] : *segment.shaped[i]->types) {
       const Varying* varying = lengths.Find(id);
       if (varying != nullptr && varying->has_lengths() && !varying->Describes({type}, length))
-        Throw(Code::kUnsupported, Describe(segment.nodes[i]), " has ", ToString(type), " at length ", length);
+        Throw(Code::kUnsupported, Describe(*segment.nodes[i]), " has ", ToString(type), " at length ", length);
     }
   }
 }
@@ -121,10 +121,11 @@ std::shared_ptr<const Plan> Planner::PlanForLengths(size_t begin, const Plan& ex
 }
 
 ShapedSegment Planner::ShapeSegment(size_t begin, size_t end, std::span<const RunValue> slots) {
-  ShapedSegment segment{std::span(graph_.nodes).subspan(begin, end - begin)};
+  ShapedSegment segment;
   Propagation propagation(compiled_, slots);
   for (size_t position = begin; position < end; ++position) {
-    const Node& node = graph_.nodes[position];
+    if (Skips(position)) continue;
+    const Node& node = *segment.nodes.emplace_back(&graph_.nodes[position]);
     const auto& shaped = segment.shaped.emplace_back(propagation.Visit(node, node_caches_[position]));
     if (!shaped->is_plannable && !shaped->results)
       Throw(Code::kUnsupported, "a shape of ", Describe(node), " depends on data at other lengths");
@@ -151,7 +152,7 @@ std::shared_ptr<const Plan> Planner::PlanAtCapacity(size_t begin, size_t end, co
   Layout layout(compiled_, layout_cache_, full, *plan);
   for (size_t i = 0; i < segment.nodes.size() && layout.refusals().empty(); ++i) {
     control.ThrowIfCancelled();
-    AddToLayout(segment.nodes[i], segment.shaped[i], *lengths, layout);
+    AddToLayout(*segment.nodes[i], segment.shaped[i], *lengths, layout);
   }
   if (layout.refusals().empty()) AddExports(begin, *plan, full, layout);
   if (!layout.refusals().empty()) {

@@ -114,6 +114,7 @@ void Deliver(GraphRun& run, std::span<Destination> destinations) {
   const bool has_overlaps = std::ranges::any_of(destinations, &Destination::overlaps_input);
   for (size_t i = 0; i < destinations.size(); ++i) {
     Destination& destination = destinations[i];
+    if (destination.is_skipped) continue;
     const ValueId id = run.model().graph.outputs[i];
     if (destination.state != nullptr) {
       Carry(run, id, *destination.state);

@@ -16,6 +16,7 @@ struct Destination {
   Tensor* tensor = nullptr;
   Wish wish;
   Carried* state = nullptr;     // Instead of the tensor.
+  bool is_skipped = false;      // Nobody wants it, so its tensor stays without data.
   bool overlaps_input = false;  // It is then written in place by a task that can, or else after the last task.
   // The caller's tensor, if that is in memory that the run's stores cannot use. `tensor` then stands in for it.
   const PlacedTensor* copied_to = nullptr;

@@ -97,6 +97,8 @@ void Exchange::SetDestinations(const Executable& executable) {
     Destination& destination = destinations_[output_positions_[i]] = {&foreign_outputs_[i]};
     Tensor& stand_in = foreign_outputs_[i];
     stand_in.data = {};
+    destination.is_skipped = request_->skipped_outputs != nullptr && request_->skipped_outputs[i] != 0;
+    if (destination.is_skipped) continue;
     if (!given.tensor.data) {
       const char* place = request_->places != nullptr ? request_->places[i] : nullptr;
       if (place != nullptr) destination.wish.space = FindPlace(stores, place);

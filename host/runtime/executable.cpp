@@ -44,10 +44,13 @@ Executable::Turns Executable::EnterStores(const RunControl& control) {
 LateRefusals Executable::Run(std::span<const Tensor* const> inputs, std::span<Destination> outputs,
                              RunControl control) {
   const Turns turns = EnterStores(control);
+  const Graph& graph = model().graph;
+  const std::shared_ptr<Selection> selection = std::ranges::any_of(outputs, &Destination::is_skipped)
+                                                   ? selections_.For(planners_.at(&graph), graph, outputs)
+                                                   : nullptr;
   const FreeList<RunState>::Loan state = states_.Borrow(*compiled_);
   const boost::scope::scope_exit end_run([&] { EndRun(*state); });
-  const Graph& graph = model().graph;
-  GraphRun run(*this, *state, control, outputs);
+  GraphRun run(*this, *state, control, outputs, selection.get());
   for (size_t i = 0; i < inputs.size(); ++i) run.WriteInput(graph.inputs[i], *inputs[i]);
   // A value that is several outputs is made for the first of them.
   for (size_t i = outputs.size(); i-- > 0;) state->Slot(graph.outputs[i]).wish = outputs[i].wish;
@@ -82,30 +85,33 @@ OrRefusals<std::shared_ptr<const Plan>> Executable::Prepare(std::span<const Valu
   if (graph.nodes.empty() || graph.nodes[0].store == kHostStore) return nullptr;
   std::vector<RunValue> slots(model().values.size());
   for (size_t i = 0; i < inputs.size(); ++i) slots[graph.inputs[i]].tensor.type = inputs[i];
-  return MakePlan({&graph, 0}, slots, {});
+  return MakePlan({&graph, 0}, nullptr, slots, {});
 }
 
-OrRefusals<std::shared_ptr<const Plan>> Executable::MakePlan(PlanCache::Key key, std::span<const RunValue> slots,
+OrRefusals<std::shared_ptr<const Plan>> Executable::MakePlan(PlanCache::Key key, Selection* selection,
+                                                             std::span<const RunValue> slots,
                                                              const RunControl& control) {
   const Turnstile::Turn turn = stores().planning().Enter(control);
   // The run before us in the queue may have had the same shapes.
-  if (std::shared_ptr<const Plan> plan = plans_.Find(key, slots)) return plan;
+  if (std::shared_ptr<const Plan> plan = FindPlan(key, selection, slots)) return plan;
 
   const Phase phase(tracer_, "compile", "plan");
   const Clock::time_point start = Clock::now();
   const auto [graph, position] = key;
-  auto plan = graph != nullptr ? planners_.at(graph).PlanSegment(position, slots, control)
-                               : planners_.at(&model().graph).PlanFetch(static_cast<ValueId>(position), slots);
+  Planner& planner =
+      selection != nullptr ? selection->planner : planners_.at(graph != nullptr ? graph : &model().graph);
+  PlanCache& plans = PlansOf(selection);
+  auto plan = graph != nullptr ? planner.PlanSegment(position, slots, control)
+                               : planner.PlanFetch(static_cast<ValueId>(position), slots);
   if (!plan || !*plan) return plan;
-  if (graph == &model().graph && position == 0) CloseIfFinal(**plan);
+  if (graph == &model().graph && position == 0 && selection == nullptr) CloseIfFinal(**plan);
   // The plan for all lengths may start only at the next.
-  const auto for_lengths =
-      graph != nullptr ? planners_.at(graph).PlanForLengths(position, **plan, slots, control) : nullptr;
-  if (for_lengths) plans_.Add(key, for_lengths);
+  const auto for_lengths = graph != nullptr ? planner.PlanForLengths(position, **plan, slots, control) : nullptr;
+  if (for_lengths) plans.Add(key, for_lengths);
   if (for_lengths && for_lengths->Suits(slots)) {
     plan = for_lengths;
   } else {
-    plans_.Add(key, *plan);
+    plans.Add(key, *plan);
   }
   ++counters_.plans_made;
   counters_.plan_time += std::chrono::nanoseconds(Clock::now() - start).count();

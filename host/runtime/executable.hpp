@@ -14,6 +14,7 @@
 #include "runtime/destination.hpp"
 #include "runtime/plan_cache.hpp"
 #include "runtime/run_state.hpp"
+#include "runtime/selection.hpp"
 
 namespace mortise::host {
 
@@ -42,11 +43,12 @@ class Executable {
   OrRefusals<std::shared_ptr<const Plan>> Prepare(std::span<const ValueType> inputs);
 
   // The rest is for a run in progress. FindPlan returns null if the run's values suit no plan so far.
-  std::shared_ptr<const Plan> FindPlan(PlanCache::Key key, std::span<const RunValue> slots) {
-    return plans_.Find(key, slots);
+  // `selection` is null unless the key is of the model's own graph, and the run skips nodes of it.
+  std::shared_ptr<const Plan> FindPlan(PlanCache::Key key, Selection* selection, std::span<const RunValue> slots) {
+    return PlansOf(selection).Find(key, slots);
   }
-  OrRefusals<std::shared_ptr<const Plan>> MakePlan(PlanCache::Key key, std::span<const RunValue> slots,
-                                                   const RunControl& control);
+  OrRefusals<std::shared_ptr<const Plan>> MakePlan(PlanCache::Key key, Selection* selection,
+                                                   std::span<const RunValue> slots, const RunControl& control);
   FreeList<Launcher>::Loan BorrowLauncher() { return launchers_.Borrow(*compiled_, tracer_); }
   // What stands for the maker of an input that arrives in this storage: a node of the store that can read it.
   const Node& MakerOf(Storage storage) const;
@@ -56,6 +58,7 @@ class Executable {
  private:
   using Turns = boost::container::small_vector<Turnstile::Turn, 2>;
 
+  PlanCache& PlansOf(Selection* selection) { return selection != nullptr ? selection->plans : plans_; }
   Turns EnterStores(const RunControl& control);
   void EndRun(RunState& state);
   void AddPlanners(const Graph& graph);
@@ -74,6 +77,7 @@ class Executable {
   std::unordered_map<const Graph*, Planner> planners_;
 
   PlanCache plans_;
+  Selections selections_;
 
   BufferPool buffers_;
   FreeList<Launcher> launchers_;

@@ -11,13 +11,18 @@ namespace mortise::host {
 
 bool GraphRun::Run(const Graph& graph) {
   control_.ThrowIfCancelled();
+  Selection* selection = &graph == &model_.graph ? selection_ : nullptr;
   for (size_t position = 0; position < graph.nodes.size();) {
+    if (selection != nullptr && selection->planner.Skips(position)) {
+      ++position;
+      continue;
+    }
     const Node& node = graph.nodes[position];
     if (node.store == kHostStore) {
       if (!RunHostNode(graph, position++)) return false;
       continue;
     }
-    auto planned = PlanFor({&graph, position});
+    auto planned = PlanFor({&graph, position}, selection);
     if (!planned) {
       refusals_ = std::move(planned.error());
       return false;
@@ -37,11 +42,11 @@ bool GraphRun::Run(const Graph& graph) {
   return true;
 }
 
-OrRefusals<std::shared_ptr<const Plan>> GraphRun::PlanFor(PlanCache::Key key) {
-  if (std::shared_ptr<const Plan> plan = executable_.FindPlan(key, state_.slots())) return plan;
+OrRefusals<std::shared_ptr<const Plan>> GraphRun::PlanFor(PlanCache::Key key, Selection* selection) {
+  if (std::shared_ptr<const Plan> plan = executable_.FindPlan(key, selection, state_.slots())) return plan;
   // Another run would need a new launcher, and so calls of the very stores that planning keeps busy.
   launcher_ = nullptr;
-  return executable_.MakePlan(key, state_.slots(), control_);
+  return executable_.MakePlan(key, selection, state_.slots(), control_);
 }
 
 bool GraphRun::RunHostNode(const Graph& graph, size_t position) {

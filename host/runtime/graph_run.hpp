@@ -11,12 +11,14 @@ namespace mortise::host {
 // One run's way through a graph and its subgraphs.
 class GraphRun {
  public:
-  GraphRun(Executable& executable, RunState& state, RunControl control, std::span<Destination> destinations)
+  GraphRun(Executable& executable, RunState& state, RunControl control, std::span<Destination> destinations,
+           Selection* selection = nullptr)
       : executable_(executable),
         model_(executable.model()),
         state_(state),
         control_(control),
-        destinations_(destinations) {}
+        destinations_(destinations),
+        selection_(selection) {}
 
   // The graph's inputs must be in their slots. Its outputs are left in theirs.
   // False if stores have given back nodes. The whole run must then stop, and TakeRefusals says why.
@@ -47,7 +49,7 @@ class GraphRun {
 
  private:
   [[nodiscard]] bool RunHostNode(const Graph& graph, size_t position);
-  OrRefusals<std::shared_ptr<const Plan>> PlanFor(PlanCache::Key key);
+  OrRefusals<std::shared_ptr<const Plan>> PlanFor(PlanCache::Key key, Selection* selection = nullptr);
   void RunSteps(const std::shared_ptr<const Plan>& plan);
   Replica BufferFor(const Binding& binding, int64_t length);
   Buffer BufferForOutput(const Binding& binding, size_t size, int64_t length);
@@ -59,6 +61,7 @@ class GraphRun {
   RunState& state_;
   RunControl control_;
   std::span<Destination> destinations_;
+  Selection* selection_;  // Null if every node runs.
   FreeList<Launcher>::Loan launcher_;
   LateRefusals refusals_;
 };

@@ -74,6 +74,17 @@ inline constexpr OptionRow kRows[] = {
     {.key = "dynamic_dims", .type = kText, .heading = kShapes, .value_name = "GEARS", .flag = "dynamic_dims",
      .help = "Compile for just these sizes of all open dimensions, as in \"20,1;40,2\""},
 
+    {.key = "dim_sizes", .type = kNames,
+     .help = "Each is NAME=SIZE: fix every open dimension of an input that has that name"},
+    {.key = "denoted_dim_sizes", .type = kNames,
+     .help = "The same by ONNX's denotation, as in DATA_BATCH=1"},
+    {.key = "any_rank", .type = kNames,
+     .help = "Drop the declared shape of this input"},
+    {.key = "seed", .type = kCount,
+     .help = "Seed the random operators that have no seed of their own. 0 is none"},
+    {.key = "data_folder", .type = kText,
+     .help = "Find external data in this folder, instead of the model's"},
+
     {.key = "state", .type = kNames,
      .help = "Each is INPUT=OUTPUT: carry that output to that input of the next run. A * in both stands for the same text"},
     {.key = "state_capacity", .type = kCount,

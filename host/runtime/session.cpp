@@ -108,6 +108,8 @@ void Session::CompileSource(const std::function<void(ModelDesc&)>& shape, Settin
   }();
   desc_.inputs = PortsOf(model, model.graph.inputs);
   desc_.default_inputs = DefaultInputsOf(model);
+  desc_.declared_outputs = DeclaredOutputsOf(model);
+  desc_.metadata = std::exchange(model.metadata, {});
   shape(desc_);
   Compile(std::move(model), std::move(settings), recording);
 }

@@ -4,7 +4,8 @@ session = mortise.Session("model.onnx")
 outputs = session.run({"image": image})
 """
 
-from ._desc import ModelDesc, Port
+from . import _onnxruntime
+from ._desc import Metadata, ModelDesc, Port
 from ._errors import (
     Error,
     ExecutionError,
@@ -17,22 +18,11 @@ from ._errors import (
 )
 from ._files import compile, describe, read_dump
 from ._hosts import plugins
-from ._io_binding import IOBinding
 from ._native import version as __version__
-from ._onnxruntime import (
-    ExecutionMode,
-    GraphOptimizationLevel,
-    InferenceSession,
-    NodeArg,
-    RunOptions,
-    SessionOptions,
-    get_available_providers,
-    get_device,
-    set_default_logger_severity,
-)
+from ._onnxruntime import *  # noqa: F403 - its __all__ is ONNX Runtime's list of names.
+from ._onnxruntime.install import install_as_onnxruntime
 from ._operators import run_op
 from ._options import HostOptions, Options
-from ._ort_value import OrtValue
 from ._session import Inputs, Model, Session
 from ._state import State
 from ._tensor import Tensor
@@ -40,24 +30,17 @@ from ._tensor import Tensor
 __all__ = [
     "Error",
     "ExecutionError",
-    "ExecutionMode",
-    "GraphOptimizationLevel",
     "HostOptions",
-    "IOBinding",
-    "InferenceSession",
     "Inputs",
     "InvalidArgumentError",
+    "Metadata",
     "Model",
     "ModelDesc",
     "NoDeviceError",
-    "NodeArg",
     "Options",
-    "OrtValue",
     "OutOfMemoryError",
     "Port",
-    "RunOptions",
     "Session",
-    "SessionOptions",
     "State",
     "StoreLostError",
     "Tensor",
@@ -66,13 +49,12 @@ __all__ = [
     "__version__",
     "compile",
     "describe",
-    "get_available_providers",
-    "get_device",
+    "install_as_onnxruntime",
     "plugins",
     "read_dump",
     "run_op",
-    "set_default_logger_severity",
 ]
+__all__ += _onnxruntime.__all__
 
 # Tracebacks and pickles then use the public names, which last longer than the private modules'.
 for _name in __all__:

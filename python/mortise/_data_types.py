@@ -70,5 +70,12 @@ def number_of(dtype: np.dtype[Any]) -> int:
     return _NUMBERS[dtype.name]
 
 
+def number_of_onnx_name(name: str) -> int:
+    for number, names in _NAMES.items():
+        if names[1] == name:
+            return number
+    raise ValueError(f"ONNX has no data type '{name}'")
+
+
 def onnx_name_of(dtype: np.dtype[Any] | None) -> str:
     return "undefined" if dtype is None else _NAMES[number_of(dtype)][1]

@@ -1,6 +1,6 @@
 """What a model takes and gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -29,6 +29,22 @@ class Port:
     is_optional: bool
     key_dtype: np.dtype[Any] | None = None
     """None unless it is a map, which is given and returned as a dict, or a sequence of maps."""
+    declared_shape: tuple[int | str | None, ...] | None = field(default=None, compare=False)
+    """Of an output: what the file declares, which may be wrong. `shape` is what Mortise has proved."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metadata:
+    """What an ONNX file says about itself."""
+
+    producer_name: str = ""
+    producer_version: str = ""
+    domain: str = ""
+    description: str = ""
+    graph_name: str = ""
+    graph_description: str = ""
+    version: int | None = None
+    properties: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,23 +61,27 @@ class ModelDesc:
     """Further inputs, to which the file gives defaults. They can be fed by name."""
     state_inputs: tuple[Port, ...] = ()
     """The inputs that the option `state` names. Neither they nor their outputs are listed above."""
+    metadata: Metadata = field(default_factory=Metadata, compare=False)
 
 
 def _known(size: int) -> int | None:
     return size if size >= 0 else None
 
 
-def _port(fields: dict[str, Any]) -> Port:
+def _shape(fields: dict[str, Any]) -> tuple[int | str | None, ...] | None:
+    dims, names = fields["dims"], dict(enumerate(fields["dim_names"]))
+    return None if dims is None else tuple(size if size >= 0 else names.get(i) or None for i, size in enumerate(dims))
+
+
+def _port(fields: dict[str, Any], declared: dict[str, Any] | None = None) -> Port:
     dims, bounds, origin = fields["dims"], fields["ranges"], fields["origin_dims"]
-    names = dict(enumerate(fields["dim_names"]))
     key_type, data_type = MAPS.get(fields["data_type"], (0, fields["data_type"]))
     return Port(
         name=fields["name"],
         dtype=dtype_of(data_type) if data_type else None,
         key_dtype=dtype_of(key_type) if key_type else None,
-        shape=None
-        if dims is None
-        else tuple(size if size >= 0 else names.get(i) or None for i, size in enumerate(dims)),
+        shape=_shape(fields),
+        declared_shape=None if declared is None else _shape(declared),
         shape_range=None if bounds is None else tuple(zip(bounds[::2], map(_known, bounds[1::2]), strict=True)),
         max_bytes=_known(fields["max_byte_size"]),
         storage_format=fields["storage_format"],
@@ -73,9 +93,11 @@ def _port(fields: dict[str, Any]) -> Port:
 
 
 def model_desc(fields: dict[str, Any]) -> ModelDesc:
+    declared = {output["name"]: output for output in fields["declared_outputs"]}
     return ModelDesc(
         inputs=tuple(map(_port, fields["inputs"])),
-        outputs=tuple(map(_port, fields["outputs"])),
+        outputs=tuple(_port(output, declared.get(output["name"])) for output in fields["outputs"]),
+        metadata=Metadata(**fields["metadata"]),
         default_inputs=tuple(map(_port, fields["default_inputs"])),
         state_inputs=tuple(map(_port, fields["state_inputs"])),
         dynamic_type=(None, "batch_size", "image_size", "dims")[fields["dynamic_type"]],

@@ -10,6 +10,7 @@ from typing import Any, Literal, SupportsIndex, TypeAlias, TypedDict, cast
 
 from . import _native
 from ._errors import InvalidArgumentError
+from ._values import to_array
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Names: TypeAlias = str | Sequence[str]
@@ -44,6 +45,12 @@ class Options(HostOptions, total=False):
     dynamic_batch_size: Sequence[int]
     dynamic_image_size: Sequence[Sequence[int]]
     dynamic_dims: Sequence[Sequence[int]]
+    dim_sizes: Mapping[str, int]
+    denoted_dim_sizes: Mapping[str, int]
+    any_rank: Names
+    seed: int
+    data_folder: PathLike
+    initializers: Mapping[str, Any]
     state: Names | Mapping[str, str]
     state_capacity: int
     dump: PathLike | Mapping[str, Any]
@@ -134,6 +141,12 @@ def _settle(name: str, value: Any) -> object:
             return _choices(value)
         case "state" if isinstance(value, Mapping):
             return [f"{_checked(past, str)}={_checked(present, str)}" for past, present in value.items()]
+        case "dim_sizes" | "denoted_dim_sizes" if isinstance(value, Mapping):
+            return [f"{_checked(dim, str)}={_count(size)}" for dim, size in value.items()]
+        case "data_folder":
+            return absolute(value)
+        case "initializers":
+            return {_checked(key, str): to_array(array) for key, array in _checked(value, Mapping).items()}
         case "input_shapes":
             return _shapes(value)
         case "dynamic_batch_size":
@@ -183,4 +196,6 @@ def _key_values(name: str, value: Any) -> list[str]:
 
 def native_options(settled: Options, **more: object) -> _native.SessionOptions:
     own = {name: value for name, value in {**settled, **more}.items() if name not in HostOptions.__annotations__}
-    return _native.SessionOptions([os.fsencode(text) for item in own.items() for text in _key_values(*item)])
+    initializers: Any = own.pop("initializers", {})
+    key_values = [os.fsencode(text) for item in own.items() for text in _key_values(*item)]
+    return _native.SessionOptions(key_values, initializers)

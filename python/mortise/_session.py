@@ -14,6 +14,7 @@ from ._desc import ModelDesc, Port, model_desc
 from ._errors import InvalidArgumentError, UnsupportedError
 from ._hosts import host_for
 from ._native import Session as NativeSession
+from ._native import StopSwitch
 from ._native import Tensor as NativeTensor
 from ._options import Options, PathLike, absolute, native_options, seconds, settle
 from ._state import State
@@ -126,12 +127,15 @@ class Session:
         self,
         inputs: Inputs,
         *,
+        outputs: Sequence[str] | None = None,
         time_limit: float | None = None,
         state: State | None = None,
         out: Mapping[str, Any] | None = None,
         places: str | Mapping[str, str] | None = None,
     ) -> dict[str, Any]:
         """Returns every output by name, in the model's order. `inputs` go by name or by position.
+
+        With `outputs` it returns just those, and skips the nodes that only the others need.
 
         An input that has a default goes by name only. The first run that feeds it compiles the model a second time.
 
@@ -141,12 +145,11 @@ class Session:
         of the other outputs, or all if it is a string, new tensors in those places instead of arrays.
         """
         limit = 0.0 if time_limit is None else seconds(time_limit)
-        if state is None and out is None and places is None:
+        if outputs is None and state is None and out is None and places is None:
             native, ordered = self._prepared(inputs)
-            outputs = native.run(ordered, limit)
-        else:
-            outputs = self._run_with(inputs, limit, state, self._targets(out, places))
-        return dict(zip(self._output_names, outputs))  # noqa: B905 - any keyword makes zip() much slower.
+            return dict(zip(self._output_names, native.run(ordered, limit)))  # noqa: B905 - a keyword slows zip() much.
+        results = self._run_with(inputs, limit, state, self._targets(out, places, outputs))
+        return {name: result for name, result in zip(self._output_names, results, strict=True) if result is not ...}
 
     def _run(self, inputs: Inputs, time_limit: float = 0.0) -> list[Any]:
         native, ordered = self._prepared(inputs)
@@ -167,26 +170,33 @@ class Session:
         native, default_names = self._session_for([inputs])
         return native, self._in_order(inputs, default_names)
 
-    def _run_with(self, inputs: Inputs, time_limit: float, state: State | None, targets: list[Any]) -> list[Any]:
-        """Each output's target is an array, a tensor, the name of a place, or None for a new array."""
+    def _run_with(
+        self, inputs: Inputs, time_limit: float, state: State | None, targets: list[Any], stop: StopSwitch | None = None
+    ) -> list[Any]:
+        """A target is an array, a tensor, the name of a place, None for a new array, or ... to skip that output."""
         if state is not None and not isinstance(state, State):
             raise TypeError(f"the state is of type {type(state).__name__}; wanted one from new_state()")
         native, ordered = self._prepared(inputs)
-        outputs = native.run_with(ordered, time_limit, None if state is None else state._native, targets)
+        outputs = native.run_with(ordered, time_limit, None if state is None else state._native, targets, stop)
         return [Tensor(output, self._host) if type(output) is NativeTensor else output for output in outputs]
 
-    def _targets(self, out: Mapping[str, Any] | None, places: str | Mapping[str, str] | None) -> list[Any]:
+    def _targets(
+        self, out: Mapping[str, Any] | None, places: str | Mapping[str, str] | None, wanted: Sequence[str] | None
+    ) -> list[Any]:
         names = self._output_names
+        if isinstance(wanted, str):
+            raise TypeError(f"the outputs are the string {wanted!r}; wanted a list of names")
+        wanted = names if wanted is None else wanted
         out = {} if out is None else out
-        places = {} if places is None else dict.fromkeys(names, places) if isinstance(places, str) else places
+        places = {} if places is None else dict.fromkeys(wanted, places) if isinstance(places, str) else places
         for keyword, given in (("out", out), ("places", places)):
             if not isinstance(given, Mapping):
                 raise TypeError(f"{keyword} is of type {type(given).__name__}; wanted a dict of {_quoted(names)}")
             if any(isinstance(value, str) != (given is places) for value in given.values()):
                 raise TypeError("out takes arrays and tensors, and places takes names")
-        targets = {**places, **out}
+        targets = {**dict.fromkeys(wanted), **places, **out}
         # A model may list an output twice, and the last is the one that is returned.
-        ordered = [targets.pop(name, None) for name in reversed(names)][::-1]
+        ordered = [targets.pop(name, ...) for name in reversed(names)][::-1]
         if targets:
             raise InvalidArgumentError(f"the model has no output {_quoted([*targets])}; it has {_quoted(names)}")
         return ordered

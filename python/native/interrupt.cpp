@@ -36,7 +36,7 @@ void RememberMainThread() {
       nanobind::cast<unsigned long>(nanobind::module_::import_("threading").attr("main_thread")().attr("ident"));
 }
 
-const volatile int32_t* WatchForInterrupt() {
+volatile int32_t* WatchForInterrupt() {
   if (PyThread_get_thread_ident() != main_thread) return nullptr;
   // Asked at every run, since signal.signal() removes our handler, and notebooks call it for every cell.
   struct sigaction action{};

@@ -10,7 +10,7 @@ namespace mortise::python {
 void RememberMainThread();
 // A cleared flag that the next SIGINT sets. Null where Python would not see that signal: off the main thread, or if it
 // is ignored or handled by someone else.
-const volatile int32_t* WatchForInterrupt();
+volatile int32_t* WatchForInterrupt();
 // Runs Python's handlers of the signals that have come, and throws what they raise.
 void ThrowIfSignalled();
 

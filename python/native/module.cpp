@@ -86,13 +86,21 @@ nb::dict OptionTypes() {
 }
 
 // They are bytes, since a path need not be UTF-8.
-void MakeSessionOptions(SessionOptions* options, const nb::list& key_values) {
+void MakeSessionOptions(SessionOptions* options, const nb::list& key_values, const nb::dict& initializers) {
   std::vector<std::string> texts;
   for (const nb::handle item : key_values) {
     const auto bytes = nb::cast<nb::bytes>(item);
     texts.emplace_back(bytes.c_str(), bytes.size());
   }
-  std::construct_at(options)->key_values = std::move(texts);
+  // The options keep the dict alive, and so the arrays.
+  const auto tensors = std::make_shared<Tensors>(initializers.size());
+  std::vector<std::pair<std::string, Tensor>> named;
+  for (const auto [name, value] : initializers) {
+    const size_t position = named.size();
+    tensors->Borrow(position, value, nullptr);
+    named.emplace_back(nb::cast<std::string>(name), std::shared_ptr<MortiseTensor>(tensors, tensors->data()[position]));
+  }
+  std::construct_at(options, SessionOptions{.key_values = std::move(texts), .initializers = std::move(named)});
 }
 
 void Bind(nb::module_& module) {
@@ -108,14 +116,18 @@ void Bind(nb::module_& module) {
   module.def("view_dlpack", ViewDlpack);
   module.def("offer_dlpack", OfferDlpack);
   module.def("option_types", OptionTypes);
-  nb::class_<SessionOptions>(module, "SessionOptions").def("__init__", MakeSessionOptions);
+  nb::class_<SessionOptions>(module, "SessionOptions").def("__init__", MakeSessionOptions, nb::keep_alive<1, 3>());
+  nb::class_<StopSwitch>(module, "StopSwitch")
+      .def(nb::init<>())
+      .def_prop_rw("is_on", &StopSwitch::is_on, &StopSwitch::Set);
   BindTensor(module);
   nb::class_<State>(module, "State")
       .def("reset", [](const State& state) { WithoutGil([&] { state.Reset(); }); })
       .def("is_lost", [](const State& state) { return MakeWithoutGil([&] { return state.is_lost(); }); });
   nb::class_<Session>(module, "Session")
       .def("run", RunSession)
-      .def("run_with", RunSessionWith, "inputs"_a, "time_limit_seconds"_a, "state"_a.none(), "outputs"_a)
+      .def("run_with", RunSessionWith, "inputs"_a, "time_limit_seconds"_a, "state"_a.none(), "outputs"_a,
+           "stop"_a.none())
       .def("allocate", AllocateTensor)
       .def("state", &Session::state)
       .def("new_state", &Session::NewState)

@@ -10,6 +10,8 @@
 namespace mortise::python {
 namespace {
 
+constexpr const char* kStopped = "the run's terminate flag is set";
+
 void BorrowInputs(const Session& session, const nb::list& inputs, Tensors& given) {
   for (size_t i = 0; i < given.size(); ++i) {
     const MortisePort& port = session.input(i);
@@ -51,21 +53,28 @@ void RunSignalHandlers(const Error& cancellation) {
 }
 
 // As with a system call, a run is tried again if the signal's handler raises nothing.
-void RunUntilDone(const Session& session, MortiseRunOptions options, Tensors& inputs, Tensors& outputs) {
+void RunUntilDone(const Session& session, MortiseRunOptions options, StopSwitch* stop, Tensors& inputs,
+                  Tensors& outputs) {
   using Clock = std::chrono::steady_clock;
   const double time_limit_seconds = options.time_limit_seconds;
   const Clock::time_point start = time_limit_seconds > 0 ? Clock::now() : Clock::time_point();
   while (true) {
-    options.cancelled = WatchForInterrupt();
+    volatile int32_t own_flag = 0;
+    volatile int32_t* interrupted = WatchForInterrupt();
+    volatile int32_t* flag = interrupted != nullptr ? interrupted : &own_flag;
+    options.cancelled = flag;
     ThrowIfSignalled();
+    if (stop != nullptr && stop->is_on()) throw Error(Code::kFailed, kStopped);
     try {
+      const StopSwitch::Watch watch(stop, flag);
       return WithoutGil([&] {
         detail::Check(
             MortiseSessionRun(session.get(), &options, inputs.data(), inputs.size(), outputs.data(), outputs.size()));
       });
     } catch (const Error& error) {
-      if (error.code() != Code::kCancelled || options.cancelled == nullptr || *options.cancelled == 0) throw;
+      if (error.code() != Code::kCancelled || *flag == 0) throw;
       RunSignalHandlers(error);
+      if (stop != nullptr && stop->is_on()) throw Error(Code::kFailed, StrCat(kStopped, ": ", error.what()));
       // A second attempt might read what the first has written.
       if (WritesToAnInput(inputs, outputs)) throw Error(Code::kFailed, error.what());
       if (time_limit_seconds == 0) continue;
@@ -81,29 +90,35 @@ nb::list RunSession(const Session& session, const nb::list& inputs, double time_
   Tensors given(inputs.size());
   BorrowInputs(session, inputs, given);
   Tensors results(session.output_count());
-  RunUntilDone(session, {sizeof(MortiseRunOptions), nullptr, time_limit_seconds}, given, results);
+  RunUntilDone(session, {sizeof(MortiseRunOptions), nullptr, time_limit_seconds}, nullptr, given, results);
   nb::list outputs;
   for (size_t i = 0; i < results.size(); ++i) outputs.append(results.Take(i));
   return outputs;
 }
 
 nb::list RunSessionWith(const Session& session, const nb::list& inputs, double time_limit_seconds, const State* state,
-                        const nb::list& targets) {
+                        const nb::list& targets, StopSwitch* stop) {
   Tensors given(inputs.size());
   BorrowInputs(session, inputs, given);
   Tensors results(targets.size());
   std::vector<const char*> places(results.size());
+  std::vector<uint8_t> skipped(results.size());
   for (size_t i = 0; i < results.size(); ++i) {
     const nb::object target = targets[i];
     if (nb::isinstance<nb::str>(target)) {
       places[i] = nb::cast<const char*>(target);
+    } else if (target.is(nb::ellipsis())) {
+      skipped[i] = 1;
     } else if (!target.is_none()) {
       results.BorrowTarget(i, target, &session.output(i));
     }
   }
-  MortiseState* carried = state != nullptr ? state->get() : nullptr;
-  RunUntilDone(session, {sizeof(MortiseRunOptions), nullptr, time_limit_seconds, carried, places.data()}, given,
-               results);
+  const MortiseRunOptions options{.struct_size = sizeof options,
+                                  .time_limit_seconds = time_limit_seconds,
+                                  .state = state != nullptr ? state->get() : nullptr,
+                                  .output_places = places.data(),
+                                  .skipped_outputs = skipped.data()};
+  RunUntilDone(session, options, stop, given, results);
   nb::list outputs;
   for (size_t i = 0; i < results.size(); ++i) {
     const nb::object target = targets[i];

@@ -43,6 +43,22 @@ nb::list PortsToPython(std::span<const MortisePort* const> ports) {
   return list;
 }
 
+nb::dict MetadataToPython(const MortiseMetadata& metadata) {
+  nb::dict fields;
+  fields["producer_name"] = DecodeText(metadata.producer_name);
+  fields["producer_version"] = DecodeText(metadata.producer_version);
+  fields["domain"] = DecodeText(metadata.domain);
+  fields["description"] = DecodeText(metadata.description);
+  fields["graph_name"] = DecodeText(metadata.graph_name);
+  fields["graph_description"] = DecodeText(metadata.graph_description);
+  fields["version"] = metadata.version != MORTISE_UNKNOWN ? std::optional(metadata.version) : std::nullopt;
+  nb::dict properties;
+  for (size_t i = 0; metadata.keys[i] != nullptr; ++i)
+    properties[DecodeText(metadata.keys[i])] = DecodeText(metadata.values[i]);
+  fields["properties"] = properties;
+  return fields;
+}
+
 }  // namespace
 
 std::string CompareSamples(const Session& session, const CompareOptions& options, const nb::iterable& samples) {
@@ -98,6 +114,8 @@ nb::dict DescToPython(const MortiseModelDesc& desc) {
   fields["outputs"] = PortsToPython({desc.outputs, desc.output_count});
   fields["default_inputs"] = PortsToPython({desc.default_inputs, desc.default_input_count});
   fields["state_inputs"] = PortsToPython({desc.state_inputs, desc.state_input_count});
+  fields["declared_outputs"] = PortsToPython({desc.declared_outputs, desc.declared_output_count});
+  fields["metadata"] = MetadataToPython(*desc.metadata);
   fields["dynamic_type"] = desc.dynamic_type;
   nb::list gears;
   for (size_t i = 0; i < desc.gear_count; ++i) {

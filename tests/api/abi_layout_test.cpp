@@ -165,17 +165,17 @@ TEST_CASE("Every struct of the C API keeps its layout") {
   CHECK(Offsets(&MortiseType::struct_size, &MortiseType::data_type, &MortiseType::flags, &MortiseType::rank,
                 &MortiseType::dims) == Sizes{0, 8, 12, 16, 24});
 
-  CHECK(sizeof(MortiseSessionOptions) == 144);
-  CHECK(Offsets(&MortiseSessionOptions::struct_size, &MortiseSessionOptions::prefer, &MortiseSessionOptions::exclude,
-                &MortiseSessionOptions::require, &MortiseSessionOptions::precision,
-                &MortiseSessionOptions::input_shapes, &MortiseSessionOptions::threads,
-                &MortiseSessionOptions::no_optimize, &MortiseSessionOptions::entry,
-                &MortiseSessionOptions::dynamic_batch_size, &MortiseSessionOptions::dynamic_image_size,
-                &MortiseSessionOptions::dynamic_dims, &MortiseSessionOptions::no_recompile,
-                &MortiseSessionOptions::strip, &MortiseSessionOptions::fall_back, &MortiseSessionOptions::dump_file,
-                &MortiseSessionOptions::dump_json, &MortiseSessionOptions::check_finite,
-                &MortiseSessionOptions::profile, &MortiseSessionOptions::key_values) ==
-        Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 100, 104, 112, 120, 128, 132, 136});
+  CHECK(sizeof(MortiseSessionOptions) == 160);
+  CHECK(
+      Offsets(&MortiseSessionOptions::struct_size, &MortiseSessionOptions::prefer, &MortiseSessionOptions::exclude,
+              &MortiseSessionOptions::require, &MortiseSessionOptions::precision, &MortiseSessionOptions::input_shapes,
+              &MortiseSessionOptions::threads, &MortiseSessionOptions::no_optimize, &MortiseSessionOptions::entry,
+              &MortiseSessionOptions::dynamic_batch_size, &MortiseSessionOptions::dynamic_image_size,
+              &MortiseSessionOptions::dynamic_dims, &MortiseSessionOptions::no_recompile, &MortiseSessionOptions::strip,
+              &MortiseSessionOptions::fall_back, &MortiseSessionOptions::dump_file, &MortiseSessionOptions::dump_json,
+              &MortiseSessionOptions::check_finite, &MortiseSessionOptions::profile, &MortiseSessionOptions::key_values,
+              &MortiseSessionOptions::initializer_names, &MortiseSessionOptions::initializers) ==
+      Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 100, 104, 112, 120, 128, 132, 136, 144, 152});
 
   CHECK(sizeof(MortiseOptionInfo) == 64);
   CHECK(Offsets(&MortiseOptionInfo::struct_size, &MortiseOptionInfo::key, &MortiseOptionInfo::type,
@@ -190,18 +190,26 @@ TEST_CASE("Every struct of the C API keeps its layout") {
                 &MortisePort::ge_data_type,
                 &MortisePort::has_default) == Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 76, 80, 88});
 
-  CHECK(sizeof(MortiseModelDesc) == 120);
+  CHECK(sizeof(MortiseMetadata) == 80);
+  CHECK(Offsets(&MortiseMetadata::struct_size, &MortiseMetadata::producer_name, &MortiseMetadata::producer_version,
+                &MortiseMetadata::domain, &MortiseMetadata::description, &MortiseMetadata::graph_name,
+                &MortiseMetadata::graph_description, &MortiseMetadata::version, &MortiseMetadata::keys,
+                &MortiseMetadata::values) == Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64, 72});
+
+  CHECK(sizeof(MortiseModelDesc) == 144);
   CHECK(Offsets(&MortiseModelDesc::struct_size, &MortiseModelDesc::inputs, &MortiseModelDesc::input_count,
                 &MortiseModelDesc::outputs, &MortiseModelDesc::output_count, &MortiseModelDesc::dynamic_type,
                 &MortiseModelDesc::gears, &MortiseModelDesc::gear_count, &MortiseModelDesc::gear_size,
                 &MortiseModelDesc::shape_order, &MortiseModelDesc::attrs, &MortiseModelDesc::default_inputs,
                 &MortiseModelDesc::default_input_count, &MortiseModelDesc::state_inputs,
-                &MortiseModelDesc::state_input_count) ==
-        Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112});
+                &MortiseModelDesc::state_input_count, &MortiseModelDesc::declared_outputs,
+                &MortiseModelDesc::declared_output_count, &MortiseModelDesc::metadata) ==
+        Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128, 136});
 
-  CHECK(sizeof(MortiseRunOptions) == 40);
+  CHECK(sizeof(MortiseRunOptions) == 48);
   CHECK(Offsets(&MortiseRunOptions::struct_size, &MortiseRunOptions::cancelled, &MortiseRunOptions::time_limit_seconds,
-                &MortiseRunOptions::state, &MortiseRunOptions::output_places) == Sizes{0, 8, 16, 24, 32});
+                &MortiseRunOptions::state, &MortiseRunOptions::output_places,
+                &MortiseRunOptions::skipped_outputs) == Sizes{0, 8, 16, 24, 32, 40});
 
   CHECK(sizeof(MortiseCheckResult) == 48);
   CHECK(Offsets(&MortiseCheckResult::struct_size, &MortiseCheckResult::name, &MortiseCheckResult::verdict,

@@ -9,6 +9,7 @@ import mortise as ort
 import numpy as np
 import pytest
 from harness import BUILD, parse_model
+from stateful import on_fragile
 
 MODEL = parse_model("g (float[n, 2] x) => (float[n, 2] y, float[n, 2] z) { y = LeakyRelu<alpha = 0.5>(x) z = Neg(x) }")
 FEED = {"x": np.float32([[-2, 4]])}
@@ -53,8 +54,63 @@ def test_session_options(tmp_path):
     assert session.session.explain()["nodes"][0]["store"] is not None
     assert session.run(None, {}) == [-1]
     assert json.loads(Path(session.end_profiling()).read_text())["traceEvents"]
-    with pytest.raises(AttributeError, match="optimized_model_filepath"):
-        options.optimized_model_filepath = "optimized.onnx"
+    with pytest.raises(AttributeError, match="threads"):
+        options.threads = 2
+
+
+def test_providers_can_be_changed_and_are_reported():
+    options = ort.SessionOptions()
+    options.add_provider_for_devices([each for each in ort.get_ep_devices() if each.ep_name == "aicpu"], {})
+    session = ort.InferenceSession(MODEL, options)
+    (part,) = session.get_provider_graph_assignment_info()
+    assert (part.ep_name, [node.op_type for node in part.get_nodes()]) == ("aicpu", ["LeakyRelu", "Neg"])
+    binding = session.io_binding()
+    session.set_providers([("aicore", {"winograd": "off"})])
+    assert session.get_provider_options() == {"aicore": {"winograd": "off"}, "CPUExecutionProvider": {}}
+    binding.bind_cpu_input("x", FEED["x"])
+    binding.bind_output("z")
+    session.run_with_iobinding(binding)
+    assert binding.copy_outputs_to_cpu()[0].tolist() == [[2, -4]]
+
+
+def test_a_lost_provider_falls_back_unless_that_is_disabled(tmp_path):
+    options = on_fragile(trigger := tmp_path / "trigger")
+    session = ort.InferenceSession(MODEL, providers=[options.pop("prefer")], **options)
+    trigger.write_text("launch abort")
+    assert session.run(["z"], FEED)[0].tolist() == [[2, -4]]
+    assert session.session.statistics()["fallbacks"] == 1
+    session.disable_fallback()
+    trigger.write_text("launch abort")
+    with pytest.raises(ort.StoreLostError) as caught:
+        session.run(["z"], FEED)
+    assert type(pickle.loads(pickle.dumps(caught.value))).__name__ == "EPFail"
+
+
+def test_what_would_change_a_result_is_refused_by_name(tmp_path):
+    options = ort.SessionOptions()
+    (library := tmp_path / "libops.so").touch()
+    options.register_custom_ops_library(str(library))
+    ort.InferenceSession(MODEL, options)
+    custom = parse_model("g (float x) => (float y) { y = mine.Op(x) }", domains=["mine"])
+    for call, name in [
+        (lambda: ort.InferenceSession(custom, options), "register_custom_ops_library"),
+        (lambda: options.add_session_config_entry("ep.context_enable", "1"), "ep.context_enable"),
+        (lambda: ort.register_execution_provider_library("Theirs", str(library)), "Theirs"),
+        (lambda: ort.SparseTensor.sparse_coo_from_numpy(), "SparseTensor"),
+        (ort.LoraAdapter, "LoraAdapter"),
+    ]:
+        with pytest.raises(ort.UnsupportedError, match=name):
+            call()
+
+
+def test_a_callback_gets_the_log(caplog):
+    caplog.set_level(logging.WARNING, "mortise")
+    messages = []
+    ort.set_default_logger_callback(lambda *message: messages.append(message))
+    logging.getLogger("mortise").warning("heard")
+    ort.set_default_logger_callback(None)
+    logging.getLogger("mortise").warning("not heard")
+    assert messages == [(2, "mortise", "", "", "heard")]
 
 
 def test_the_modules_own_functions(caplog):

@@ -47,6 +47,26 @@ def test_a_time_limit():
         session.run([5], time_limit=0)
 
 
+def test_terminate_stops_the_runs_of_every_thread_and_leaves_ctrl_c_working(with_counter):
+    script = """
+        stand_in, options = mortise.InferenceSession(sys.argv[1]), mortise.RunOptions()
+        session, stopped = stand_in.session, threading.Event()
+        stand_in.run_async(None, {"n": FOREVER}, lambda *told: "terminate" in told[2] and stopped.set(), None, options)
+        once_runs_reach(2, lambda: setattr(options, "terminate", True))
+        try:
+            stand_in.run(None, {"n": FOREVER}, options)
+        except mortise.ExecutionError as error:
+            print("terminate" in str(error), stopped.wait(60))
+        options.terminate = False
+        once_runs_reach(3, press_ctrl_c)
+        try:
+            stand_in.run(None, {"n": FOREVER}, options)
+        except KeyboardInterrupt:
+            print(options.terminate, *stand_in.run(None, {"n": 5}, options))
+    """
+    assert with_counter(script).stdout == "True True\nFalse 10\n"
+
+
 def test_ctrl_c_stops_a_run_even_after_the_handler_is_set_again(with_counter):
     script = """
         for count in (1, 2):

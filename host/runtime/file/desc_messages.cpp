@@ -28,6 +28,29 @@ std::vector<DimRange> RestoreRanges(const Numbers& bounds, const std::optional<S
   return ranges;
 }
 
+void SaveMetadata(const Metadata& metadata, proto::MetadataDef& message) {
+  message.set_producer_name(metadata.producer_name);
+  message.set_producer_version(metadata.producer_version);
+  message.set_domain(metadata.domain);
+  message.set_description(metadata.description);
+  message.set_graph_name(metadata.graph_name);
+  message.set_graph_description(metadata.graph_description);
+  message.set_version(metadata.version);
+  for (const auto& [key, value] : metadata.properties) {
+    proto::MetadataDef::Property& property = *message.add_properties();
+    property.set_key(key);
+    property.set_value(value);
+  }
+}
+
+Metadata RestoreMetadata(const proto::MetadataDef& message) {
+  Metadata metadata{message.producer_name(), message.producer_version(), message.domain(),
+                    message.description(),   message.graph_name(),       message.graph_description()};
+  if (message.has_version()) metadata.version = message.version();
+  for (const auto& property : message.properties()) metadata.properties[property.key()] = property.value();
+  return metadata;
+}
+
 template <class Item, class Messages>
 void SaveAll(const std::vector<Item>& items, Messages* messages) {
   for (const Item& item : items) *messages->Add() = ToMessage(item);
@@ -98,6 +121,8 @@ void SaveDesc(const ModelDesc& desc, proto::ModelFile& message) {
   SaveAll(desc.inputs, message.mutable_inputs());
   SaveAll(desc.outputs, message.mutable_outputs());
   SaveAll(desc.default_inputs, message.mutable_default_inputs());
+  SaveAll(desc.declared_outputs, message.mutable_declared_outputs());
+  SaveMetadata(desc.metadata, *message.mutable_metadata());
   proto::GearsDef& gears = *message.mutable_gears();
   gears.set_dynamic_type(static_cast<int32_t>(desc.dynamic_type));
   gears.mutable_shape_order()->Assign(desc.shape_order.begin(), desc.shape_order.end());
@@ -114,6 +139,8 @@ ModelDesc RestoreDesc(const proto::ModelFile& message) {
   RestoreAll(message.inputs(), desc.inputs);
   RestoreAll(message.outputs(), desc.outputs);
   RestoreAll(message.default_inputs(), desc.default_inputs);
+  RestoreAll(message.declared_outputs(), desc.declared_outputs);
+  desc.metadata = RestoreMetadata(message.metadata());
   desc.shape_order.assign(message.gears().shape_order().begin(), message.gears().shape_order().end());
   for (const proto::GearsDef::Gear& saved : message.gears().gears()) {
     Gear& gear = desc.gears.emplace_back(ShapeFrom(saved.choice()));

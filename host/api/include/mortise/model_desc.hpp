@@ -93,6 +93,11 @@ class ModelDesc {
   Span<const MortisePort* const> default_inputs() const { return {desc_->default_inputs, desc_->default_input_count}; }
   // Nor has it this one, of the inputs that the option "state" names.
   Span<const MortisePort* const> state_inputs() const { return {desc_->state_inputs, desc_->state_input_count}; }
+  // Nor these, which are as the ONNX file has them.
+  Span<const MortisePort* const> declared_outputs() const {
+    return {desc_->declared_outputs, desc_->declared_output_count};
+  }
+  const MortiseMetadata& metadata() const { return *desc_->metadata; }
 
   // MortiseModelDesc says what these three hold. As in GraphEngine they return a status, which here is always ok.
   Status GetDynamicBatchInfo(std::vector<Shape>& batch_info, int32_t& dynamic_type) const {

@@ -124,6 +124,10 @@ typedef struct MortiseSessionOptions {
   int32_t profile;                /* Keeps times for MortiseSessionProfile. */
   /* Since 1.1. Any option as "KEY=VALUE", such as "map_file=true". These are applied in order, after the fields. */
   const char* const* key_values;
+  /* Since 1.1. Tensors that take the place of an ONNX model's initializers of these names, one for each
+   * name. They are copied. A name that the model lacks is passed over. */
+  const char* const* initializer_names;
+  const MortiseTensor* const* initializers;
 } MortiseSessionOptions;
 
 enum MortiseOptionType {
@@ -177,6 +181,20 @@ enum MortiseDynamicType {
   MORTISE_DYNAMIC_DIMS = 3
 };
 
+/* Since 1.1. What an ONNX file says about itself. Text that it leaves out is "". */
+typedef struct MortiseMetadata {
+  size_t struct_size;
+  const char* producer_name;
+  const char* producer_version;
+  const char* domain;
+  const char* description;
+  const char* graph_name;
+  const char* graph_description;
+  int64_t version;         /* Or MORTISE_UNKNOWN. */
+  const char* const* keys; /* Those of metadata_props, sorted. */
+  const char* const* values;
+} MortiseMetadata;
+
 typedef struct MortiseModelDesc {
   size_t struct_size;
   const MortisePort* const* inputs;
@@ -195,6 +213,11 @@ typedef struct MortiseModelDesc {
   /* Since 1.1. The inputs that the option "state" names. Neither they nor their outputs are in the lists above. */
   const MortisePort* const* state_inputs;
   size_t state_input_count;
+  /* Since 1.1. The outputs with the shapes that the file declares, which may be wrong, and with no data types. Find
+   * them by name: those of a state are among them, and a compiled model of release 1.0 has none. */
+  const MortisePort* const* declared_outputs;
+  size_t declared_output_count;
+  const MortiseMetadata* metadata; /* Since 1.1. Never NULL. */
 } MortiseModelDesc;
 
 /* As in "NC1HWC0". */
@@ -213,7 +236,7 @@ MORTISE_EXPORT MortiseStatus* MortiseCompile(const MortiseHost* host, const char
  * session keeps its results, but a run that needs the model compiled again fails. */
 MORTISE_EXPORT MortiseStatus* MortiseSessionCreate(const MortiseHost* host, const char* model_path,
                                                    const MortiseSessionOptions* options, MortiseSession** session);
-/* Only ONNX, with no external data. */
+/* Only ONNX. External data needs the option "data_folder". */
 MORTISE_EXPORT MortiseStatus* MortiseSessionCreateFromMemory(const MortiseHost* host, const void* model, size_t size,
                                                              const MortiseSessionOptions* options,
                                                              MortiseSession** session);
@@ -264,6 +287,9 @@ typedef struct MortiseRunOptions {
   MortiseState* state;       /* Since 1.1. NULL: the session's own. */
   /* Since 1.1. NULL, or for each output the place of the new tensor that it is set to. NULL is "host". */
   const char* const* output_places;
+  /* Since 1.1. NULL, or for each output a nonzero if it is not wanted. Its place in `outputs` is then left alone, and
+   * the nodes that only such outputs need do not run. */
+  const uint8_t* skipped_outputs;
 } MortiseRunOptions;
 
 /* Takes every input and output, in the model's order. An output that is NULL is set to a new tensor, which you

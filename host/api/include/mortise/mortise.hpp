@@ -215,6 +215,7 @@ struct SessionOptions {
   bool check_finite = false;
   bool profile = false;
   std::vector<std::string> key_values;  // Any option as "KEY=VALUE". These are applied after the fields.
+  std::vector<std::pair<std::string, Tensor>> initializers;  // In place of the model's own of these names.
 };
 
 // What a session carries from one run to the next. Copies are the same state.
@@ -247,6 +248,7 @@ struct RunOptions {
   double time_limit_seconds = 0;
   State state{};                             // The session's own, if it is empty.
   std::vector<std::string> output_places{};  // None, or for each output the place of its new tensor.
+  std::vector<uint8_t> skipped_outputs{};    // None, or for each output a nonzero if it is not wanted.
 };
 
 namespace detail {
@@ -278,7 +280,17 @@ class PlainOptions {
                options.dump_json.c_str(),
                options.check_finite ? 1 : 0,
                options.profile ? 1 : 0,
-               key_values_.data()} {}
+               key_values_.data(),
+               nullptr,
+               nullptr} {
+    for (const auto& [name, tensor] : options.initializers) {
+      initializer_names_.push_back(name.c_str());
+      initializers_.push_back(tensor.get());
+    }
+    initializer_names_.push_back(nullptr);
+    plain_.initializer_names = initializer_names_.data();
+    plain_.initializers = initializers_.data();
+  }
 
   const MortiseSessionOptions* get() const { return &plain_; }
 
@@ -287,6 +299,8 @@ class PlainOptions {
   std::vector<const char*> exclude_;
   std::vector<const char*> require_;
   std::vector<const char*> key_values_;
+  std::vector<const char*> initializer_names_;
+  std::vector<const MortiseTensor*> initializers_;
   MortiseSessionOptions plain_;
 };
 
@@ -348,6 +362,10 @@ class Session {
   const MortisePort& output(size_t position) const { return At(desc().outputs, output_count(), position); }
   Span<const MortisePort* const> default_inputs() const { return {desc().default_inputs, desc().default_input_count}; }
   Span<const MortisePort* const> state_inputs() const { return {desc().state_inputs, desc().state_input_count}; }
+  Span<const MortisePort* const> declared_outputs() const {
+    return {desc().declared_outputs, desc().declared_output_count};
+  }
+  const MortiseMetadata& metadata() const { return *desc().metadata; }
   size_t FindInput(const std::string& key) const { return Find(MortiseSessionFindInput, key); }
   size_t FindOutput(const std::string& key) const { return Find(MortiseSessionFindOutput, key); }
 
@@ -358,7 +376,16 @@ class Session {
   }
   // Outputs that hold a tensor are filled in place.
   void Run(const std::vector<Tensor>& inputs, std::vector<Tensor>& outputs, const RunOptions& options = {}) const {
-    MortiseRunOptions plain{sizeof plain, options.cancelled, options.time_limit_seconds, options.state.get(), nullptr};
+    MortiseRunOptions plain{};
+    plain.struct_size = sizeof plain;
+    plain.cancelled = options.cancelled;
+    plain.time_limit_seconds = options.time_limit_seconds;
+    plain.state = options.state.get();
+    if (const size_t count = options.skipped_outputs.size(); count > 0) {
+      if (count != output_count())
+        throw Error(Code::kInvalidArgument, StrCat(count, " flags are given for ", output_count(), " outputs"));
+      plain.skipped_outputs = options.skipped_outputs.data();
+    }
     std::vector<const char*> places;
     if (const size_t count = options.output_places.size(); count > 0) {
       if (count != output_count())
@@ -405,7 +432,7 @@ class Session {
     std::vector<MortiseTensor*> handles = detail::Handles(tensors);
     detail::Check(call(handles.data()));
     for (size_t i = 0; i < tensors.size(); ++i) {
-      if (!tensors[i]) tensors[i] = Adopt(handles[i]);
+      if (!tensors[i] && handles[i] != nullptr) tensors[i] = Adopt(handles[i]);
     }
   }
 

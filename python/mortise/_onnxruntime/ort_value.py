@@ -10,12 +10,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ._data_types import STRING, dtype_of, number_of, onnx_name_of
-from ._dlpack import CPU_DEVICE, from_dlpack, to_dlpack
-from ._errors import InvalidArgumentError
-from ._session import Session
-from ._tensor import Tensor
-from ._values import is_writable_in_place
+from .._data_types import STRING, dtype_of, number_of, onnx_name_of
+from .._dlpack import CPU_DEVICE, from_dlpack, to_dlpack
+from .._errors import InvalidArgumentError
+from .._session import Session
+from .._tensor import Tensor
+from .._values import is_writable_in_place
+from .memory import OrtMemoryInfo
 
 CPU = "cpu"
 
@@ -55,7 +56,9 @@ class OrtValue:
         self._value, self._device_type, self._device_id = value, device_type, device_id
 
     @classmethod
-    def ortvalue_from_numpy(cls, numpy_obj: NDArray[Any], /, device_type: str = CPU, device_id: int = 0) -> "OrtValue":
+    def ortvalue_from_numpy(
+        cls, numpy_obj: NDArray[Any], /, device_type: str = CPU, device_id: int = 0, vendor_id: int = -1
+    ) -> "OrtValue":
         """On the CPU it shares the memory of a dense array."""
         if not isinstance(numpy_obj, np.ndarray):
             raise TypeError(f"wanted a NumPy array, not a value of type {type(numpy_obj).__name__}")
@@ -63,10 +66,26 @@ class OrtValue:
         return cls(dense if device_type == CPU else dense.copy(), device_type, device_id)
 
     @classmethod
+    def ortvalue_from_numpy_with_onnx_type(cls, data: NDArray[Any], /, onnx_element_type: int) -> "OrtValue":
+        """The same bytes as another type of that size, such as bfloat16 from uint16."""
+        dtype = _dtype_of(onnx_element_type)
+        if dtype.itemsize != data.itemsize or not is_writable_in_place(np.empty(0, dtype)):
+            raise InvalidArgumentError(f"elements of {data.dtype} cannot be taken as {dtype}")
+        return cls.ortvalue_from_numpy(data.view(dtype))
+
+    @classmethod
     def ortvalue_from_shape_and_type(
-        cls, shape: Sequence[int], element_type: ElementType, device_type: str = CPU, device_id: int = 0
+        cls,
+        shape: Sequence[int],
+        element_type: ElementType,
+        device_type: str = CPU,
+        device_id: int = 0,
+        vendor_id: int = -1,
+        memory_info: OrtMemoryInfo | None = None,
     ) -> "OrtValue":
         """`element_type` is NumPy's, or ONNX's number."""
+        if memory_info is not None:
+            device_type, device_id = memory_info.name.lower(), memory_info.device_id
         return cls(np.zeros(shape, _dtype_of(element_type)), device_type, device_id)
 
     @classmethod
@@ -181,3 +200,10 @@ class OrtValue:
         if self._device_type != CPU:
             raise BufferError(f"no session has put the value in '{self._device_type}' yet; numpy() gives a copy")
         return CPU_DEVICE
+
+
+def copy_tensors(src: Sequence[OrtValue], dst: Sequence[OrtValue], stream: object = None) -> None:
+    if len(src) != len(dst):
+        raise InvalidArgumentError(f"there are {len(src)} sources and {len(dst)} targets")
+    for source, target in zip(src, dst, strict=True):
+        target.update_inplace(source)

@@ -6,20 +6,24 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import InvalidArgumentError
-from ._ort_value import CPU, ElementType, OrtValue, place_of
-from ._session import Session
-from ._tensor import Tensor
-from ._values import is_writable_in_place, to_array
+from .._errors import InvalidArgumentError
+from .._tensor import Tensor
+from .._values import is_writable_in_place, to_array
+from .errors import also
+from .ort_value import CPU, ElementType, OrtValue, place_of
 
 if TYPE_CHECKING:
-    from ._onnxruntime import InferenceSession
+    from .session import InferenceSession
 
 
 class _Output(NamedTuple):
     value: OrtValue
     target: NDArray[Any] | Tensor | str | None
     """What the next run writes to; or the place for a new tensor, which is None for the CPU."""
+
+
+def _mistake(message: str) -> Exception:
+    return also(InvalidArgumentError(message), RuntimeError)
 
 
 def _checked(value: OrtValue) -> OrtValue:
@@ -32,8 +36,8 @@ class IOBinding:
     """For one thread at a time. A value may be bound as an input and as an output, such as a past and its present."""
 
     def __init__(self, session: "InferenceSession") -> None:
-        self._session = session.session
-        desc = self._session.desc
+        self._owner = session
+        desc = session._session.desc
         self._input_names = dict.fromkeys(port.name for port in (*desc.inputs, *desc.default_inputs))
         self._output_positions = session._positions
         self._inputs: dict[str, Any] = {}
@@ -57,8 +61,8 @@ class IOBinding:
 
     def bind_ortvalue_input(self, name: str, ortvalue: OrtValue) -> None:
         if name not in self._input_names:
-            raise InvalidArgumentError(f"the model has no input {name!r}; it has {list(self._input_names)}")
-        self._inputs[name] = _checked(ortvalue)._for(self._session)
+            raise _mistake(f"the model has no input {name!r}; it has {list(self._input_names)}")
+        self._inputs[name] = _checked(ortvalue)._for(self._owner._session)
 
     def bind_output(
         self,
@@ -71,7 +75,7 @@ class IOBinding:
     ) -> None:
         """Without `buffer_ptr`, the next run makes a new value, which later runs write to until it is bound again."""
         if buffer_ptr is None:
-            place = None if device_type == CPU else place_of(self._session, device_type, device_id)
+            place = None if device_type == CPU else place_of(self._owner._session, device_type, device_id)
             self._bind_output(name, _Output(OrtValue(None, device_type, device_id), place))
         elif element_type is None or shape is None:
             raise InvalidArgumentError("buffer_ptr is given, so element_type and shape are needed too")
@@ -79,11 +83,11 @@ class IOBinding:
             self.bind_ortvalue_output(name, OrtValue._at(buffer_ptr, device_type, element_type, shape))
 
     def bind_ortvalue_output(self, name: str, ortvalue: OrtValue) -> None:
-        self._bind_output(name, _Output(ortvalue, _checked(ortvalue)._for(self._session)))
+        self._bind_output(name, _Output(ortvalue, _checked(ortvalue)._for(self._owner._session)))
 
     def _bind_output(self, name: str, output: _Output) -> None:
         if name not in self._output_positions:
-            raise InvalidArgumentError(f"the model has no output {name!r}; it has {list(self._output_positions)}")
+            raise _mistake(f"the model has no output {name!r}; it has {list(self._output_positions)}")
         self._outputs[name] = output
 
     def get_outputs(self) -> list[OrtValue]:
@@ -105,15 +109,18 @@ class IOBinding:
     def synchronize_outputs(self) -> None:
         """There is nothing to wait for: a run has ended when its call returns."""
 
-    def _run(self, session: Session) -> None:
-        if session is not self._session:
+    def _targets_for(self, session: "InferenceSession") -> list[Any]:
+        """An output that is not bound is skipped."""
+        if session is not self._owner:
             raise InvalidArgumentError("the binding belongs to another session")
         if not self._outputs:
-            raise InvalidArgumentError("no output is bound")
-        targets: list[Any] = [None] * len(session.outputs)
+            raise _mistake("no output is bound")
+        targets: list[Any] = [...] * len(session._outputs_meta)
         for name, output in self._outputs.items():
             targets[self._output_positions[name]] = output.target
-        results = session._run_with(self._inputs, 0.0, None, targets)
+        return targets
+
+    def _take(self, results: list[Any]) -> None:
         for name, (value, target) in self._outputs.items():
             if (result := results[self._output_positions[name]]) is target:
                 continue
@@ -122,3 +129,6 @@ class IOBinding:
             else:
                 is_reusable = isinstance(result, np.ndarray) and is_writable_in_place(result)
                 self._outputs[name] = _Output(OrtValue(result), result if is_reusable else None)
+
+
+SessionIOBinding = IOBinding
