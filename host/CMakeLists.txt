@@ -1,7 +1,6 @@
 find_package(Boost REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED CONFIG)
 find_package(spdlog REQUIRED CONFIG)
-find_package(TBB REQUIRED CONFIG)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
@@ -24,7 +23,7 @@ function(mortise_add_host_objects name)
     MORTISE_SHIPPED_STORES="$<JOIN:${shipped_stores},$<COMMA>>")
   target_link_libraries(${name} PUBLIC
     Mortise::plugin_sdk mortise_proto Boost::headers nlohmann_json::nlohmann_json ONNX::onnx
-    spdlog::spdlog TBB::tbb "${XXHASH_LIBRARY}" ${CMAKE_DL_LIBS})
+    spdlog::spdlog "${XXHASH_LIBRARY}" ${CMAKE_DL_LIBS})
   # GCC cannot follow a std::optional that holds a vector.
   target_compile_options(${name} PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   mortise_compile_by_folder(${name})
@@ -36,7 +35,9 @@ function(mortise_add_host_library name extensions)
   add_library(${name} SHARED)
   target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${host}/api/include>)
   target_link_libraries(${name} PUBLIC Mortise::plugin_sdk PRIVATE mortise_core ${extensions})
-  target_link_options(${name} PRIVATE "LINKER:--version-script=${host}/api/exports.map" LINKER:--no-undefined)
+  # It is never unloaded, since its threads live on.
+  target_link_options(${name} PRIVATE
+    "LINKER:--version-script=${host}/api/exports.map" LINKER:--no-undefined LINKER:-z,nodelete)
   set_target_properties(${name} PROPERTIES SOVERSION 1 LINK_DEPENDS "${host}/api/exports.map")
 endfunction()
 

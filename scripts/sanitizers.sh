@@ -42,7 +42,7 @@ sanitize() {
   local options=log_path=$reports/report:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:allocator_may_return_null=1
   rm -rf "$reports" && mkdir "$reports"
   ASAN_OPTIONS=$options:verify_asan_link_order=0 UBSAN_OPTIONS=$options:print_stacktrace=1 \
-    TSAN_OPTIONS=$options:suppressions=$root/scripts/tsan.supp \
+    TSAN_OPTIONS=$options \
     ctest --test-dir "$tree" --output-on-failure --no-tests=error --parallel "$(nproc)" -R "^($tests)(_api)?$" "$@" ||
     status=$?
   if grep -rlE 'SUMMARY: |runtime error: ' "$reports" | xargs --no-run-if-empty cat | grep ''; then status=1; fi

@@ -1,13 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
-#include <memory>
 
 #include "mortise/abi.h"
 
 namespace mortise::host {
 
-// A share of the process's one set of worker threads, which sleep when idle.
+// A share of the process's compute threads, as stores see it.
 class ThreadPool {
  public:
   static constexpr size_t kMaxThreads = 4096;
@@ -17,18 +17,28 @@ class ThreadPool {
   explicit ThreadPool(size_t thread_count, size_t limit = kMaxThreads);
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
-  ~ThreadPool();
 
   size_t thread_count() const { return abi_.thread_count; }
   const MortiseThreadPool& abi() const { return abi_; }
 
  private:
-  struct Workers;
-
   static void ParallelFor(void* context, size_t count, MortiseLoopBody body, void* argument);
 
   MortiseThreadPool abi_;
-  std::unique_ptr<Workers> workers_;
+  size_t most_lanes_;
+  std::atomic_flag is_busy_;
+};
+
+// While it lives, the loops that this thread starts in any pool run on the program's threads, unless `lent` is null.
+class LentThreads {
+ public:
+  explicit LentThreads(const MortiseThreadPool* lent);
+  LentThreads(const LentThreads&) = delete;
+  LentThreads& operator=(const LentThreads&) = delete;
+  ~LentThreads();
+
+ private:
+  const MortiseThreadPool* outer_;
 };
 
 }  // namespace mortise::host

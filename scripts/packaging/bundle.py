@@ -25,7 +25,7 @@ C_LIBRARY = re.compile(r"(ld-linux.*|lib(c|dl|m|mvec|pthread|rt|util))\.so\.\d+"
 LIBGCC = "libgcc_s.so.1"
 # NOTICE and licenses/ cover these.
 NOTICED = re.compile(
-    r"lib(absl_\w+|boost_\w+|fmt|gcc_s|hwy|onnx\w*|protobuf(-lite)?|re2|spdlog|stdc\+\+|tbb|utf8_\w+|xxhash|z)\.so.*"
+    r"lib(absl_\w+|boost_\w+|fmt|gcc_s|hwy|onnx\w*|protobuf(-lite)?|re2|spdlog|stdc\+\+|utf8_\w+|xxhash|z)\.so.*"
 )
 
 

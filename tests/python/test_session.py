@@ -251,3 +251,25 @@ def test_every_option_of_the_library_is_documented():
 def test_a_device_or_target_that_no_store_has_is_refused(options, words):
     with pytest.raises(ValueError, match=words):
         mortise.Session(CHAIN, **options)
+
+
+def test_a_child_that_is_forked_after_a_run_computes_on_as_many_threads(python):
+    script = """
+        import os, sys
+        from pathlib import Path
+        import mortise, numpy as np
+        from onnx import parser
+
+        model = parser.parse_model('<ir_version: 10, opset_import: ["": 21]> g (float[n, n] x) => (y) { y = MatMul(x, x) }')
+        session = mortise.Session(model)
+
+        def threads_after_a_run():
+            assert (session.run([np.ones((512, 512), np.float32)])["y"] == 512).all()
+            return sum(name.read_text() == "mortise\\n" for name in Path("/proc/self/task").glob("*/comm"))
+
+        in_parent = threads_after_a_run()
+        if os.fork() == 0:
+            sys.exit(0 if threads_after_a_run() == in_parent else 1)
+        assert os.wait()[1] == 0
+    """
+    python(script)
