@@ -107,6 +107,10 @@ std::unique_ptr<Session> OpenSession(const MortiseHost& host, const std::filesys
   return Open(host.registry(), path, options, edits);
 }
 
+std::unique_ptr<Session> OpenSession(const MortiseHost& host, ModelLoader loader, const Options& options) {
+  return Compile(host.registry(), std::move(loader), options, "", Recording::kOff);
+}
+
 std::vector<Port> StateInputsOf(const Session& session) {
   std::vector<Port> ports;
   if (session.settings().names("state").empty()) return ports;
@@ -133,9 +137,9 @@ MortiseStatus* MortiseSessionCreateFromMemory(const MortiseHost* host, const voi
     MortiseSession*& result = NotNull(session, "session");
     const std::string_view bytes(&NotNull(static_cast<const char*>(model), "model"), size);
     if (bytes.starts_with(kCompiledFileMagic)) Reject("a compiled model is opened from its file, so give its path");
-    result = new MortiseSession(Compile(NotNull(host, "host").registry(),
-                                        KeepInMemory(LoadOnnxBytes(bytes, ReadOnnxEdits(options))),
-                                        ReadSessionOptions(options), "", Recording::kOff));
+    result = new MortiseSession(OpenSession(NotNull(host, "host"),
+                                            KeepInMemory(LoadOnnxBytes(bytes, ReadOnnxEdits(options))),
+                                            ReadSessionOptions(options)));
   });
 }
 

@@ -42,6 +42,7 @@ OnnxEdits ReadOnnxEdits(const MortiseSessionOptions* plain);
 // The suffix tells the kind of file: .mtm, .json, and otherwise ONNX.
 std::unique_ptr<Session> OpenSession(const MortiseHost& host, const std::filesystem::path& path, const Options& options,
                                      const OnnxEdits& edits = {});
+std::unique_ptr<Session> OpenSession(const MortiseHost& host, ModelSource::Loader loader, const Options& options);
 
 // None unless it has the option "state".
 std::vector<Port> StateInputsOf(const Session& session);

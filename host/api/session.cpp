@@ -2,6 +2,7 @@
 
 #include "api/handles.hpp"
 #include "api/open.hpp"
+#include "base/thread_pool.hpp"
 
 using namespace mortise::host;
 
@@ -12,6 +13,12 @@ const PlacedTensor& GivenInput(const MortiseSession& session, size_t position, c
   if (session.defaults[position].tensor.data) return session.defaults[position];
   const Port& port = session.session->desc().inputs[position];
   Reject("input '", port.name, "' is not given; the model wants ", ToString(port));
+}
+
+const MortiseThreadPool* CheckedThreads(const MortiseThreadPool* threads) {
+  if (threads != nullptr && ReadStruct(threads, "threads").parallel_for == nullptr)
+    Reject("the threads that are lent have no parallel_for");
+  return threads;
 }
 
 }  // namespace
@@ -64,10 +71,16 @@ MortiseStatus* MortiseSessionRun(MortiseSession* session, const MortiseRunOption
       const bool is_skipped = chosen.skipped_outputs != nullptr && chosen.skipped_outputs[i] != 0;
       call->outputs[i] = outputs[i] != nullptr && !is_skipped ? &outputs[i]->placed : &call->made[i];
     }
+    const OutputAllocator allocator = [&](size_t position, const ValueType& type, size_t byte_size) {
+      const MortiseType plain = ToApi(type);
+      return chosen.allocate_output(chosen.allocate_context, position, &plain, byte_size);
+    };
+    const LentThreads lent(CheckedThreads(chosen.threads));
     runner.Run({call->inputs, call->outputs, chosen.output_places,
                 chosen.state != nullptr ? chosen.state->state.get() : nullptr,
                 chosen.cancelled != nullptr ? chosen.cancelled : &RunControl::kNeverCancelled,
-                chosen.time_limit_seconds, chosen.skipped_outputs});
+                chosen.time_limit_seconds, chosen.skipped_outputs,
+                chosen.allocate_output != nullptr ? &allocator : nullptr});
     HandOut(call->made, outputs, chosen.skipped_outputs);
   });
 }

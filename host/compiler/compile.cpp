@@ -105,8 +105,7 @@ OrRefusals<std::unique_ptr<CompiledModel>> CompileModel(Model source, std::share
   }
   {
     const Phase phase(options.tracer, "compile", "rewrite, fuse and place");
-    Place(compilation, model.graph);
-    if (options.optimize) FoldAfterPlacement(compilation, model.graph);
+    PlaceAndFold(compilation);
     CheckPlacement(compilation);
     TakeSequencesToHost(compilation, model.graph);
   }

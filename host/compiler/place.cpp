@@ -7,6 +7,7 @@
 #include "compiler/fuse.hpp"
 #include "compiler/qdq.hpp"
 #include "compiler/rewrite.hpp"
+#include "compiler/simplify.hpp"
 #include "compiler/widen.hpp"
 
 namespace mortise::host {
@@ -154,6 +155,11 @@ void TakeSequencesToHost(const Compilation& compilation, Graph& graph) {
 void Place(const Compilation& compilation, Graph& graph) {
   Widener widener(compilation.model);
   PlaceGraph(compilation, OrderTurns(compilation), graph, widener);
+}
+
+void PlaceAndFold(const Compilation& compilation) {
+  Place(compilation, compilation.model.graph);
+  if (compilation.options.optimize) FoldAfterPlacement(compilation, compilation.model.graph);
 }
 
 }  // namespace mortise::host

@@ -60,6 +60,16 @@ class Report {
 
 }  // namespace
 
+bool IsRealWork(const Model& model, const Node& node) {
+  return !node.is_view() && !IsShapeArithmetic(model, node) && !IsWidthConversion(model, node);
+}
+
+bool MissesRequiredStore(const Compilation& compilation, const Node& node) {
+  const std::vector<std::string>& required = compilation.options.require;
+  return !required.empty() && node.store != kHostStore && IsRealWork(compilation.model, node) &&
+         !std::ranges::contains(required, compilation.stores[node.store].name());
+}
+
 void CheckPlacement(const Compilation& compilation) {
   const Model& model = compilation.model;
   const std::vector<std::string>& required = compilation.options.require;
@@ -75,9 +85,7 @@ void CheckPlacement(const Compilation& compilation) {
       if (node.op->domain == kAscendDomain) advice = kAdviceForAscend;
       return;
     }
-    if (required.empty() || node.store == kHostStore || node.is_view() || IsShapeArithmetic(model, node)) return;
-    if (IsWidthConversion(model, node)) return;
-    if (std::ranges::contains(required, compilation.stores[node.store].name())) return;
+    if (!MissesRequiredStore(compilation, node)) return;
     if (!node.is_group()) elsewhere.Add(node);
     for (const Node& member : node.members) {
       if (!member.is_view()) elsewhere.Add(member);

@@ -149,6 +149,18 @@ ModelLoader OpenOnnxFile(const std::filesystem::path& path, const OnnxEdits& edi
   });
 }
 
+ModelLoader OpenOnnxBytes(std::string_view bytes, const std::filesystem::path& data, DataAccess access,
+                          const OnnxEdits& edits) {
+  if (data.empty()) return KeepInMemory(LoadOnnxBytes(bytes, edits));
+  const auto external_data =
+      WithContext([&] { return data.native(); }, [&] { return std::make_shared<ExternalData>(data, access); });
+  return [external_data, edits, bytes = std::string(bytes)] {
+    Model model = LoadBytes(bytes, external_data.get(), edits);
+    external_data->CloseDescriptors();
+    return model;
+  };
+}
+
 ModelLoader KeepInMemory(Model model) {
   return [kept = std::make_shared<const Model>(std::move(model))] { return *kept; };
 }

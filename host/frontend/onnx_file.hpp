@@ -6,6 +6,7 @@
 
 #include "frontend/onnx_edits.hpp"
 #include "graph/graph.hpp"
+#include "graph/onnx/external_data.hpp"
 
 namespace mortise::host {
 
@@ -15,6 +16,10 @@ using ModelLoader = std::function<Model()>;
 // The loader holds the file, and those of external data from the file's folder. It does not open them by name again,
 // and does not keep their contents in memory.
 ModelLoader OpenOnnxFile(const std::filesystem::path& path, const OnnxEdits& edits = {});
+
+// The same for a model in memory, all of whose external data is in one file. The path is empty if it has none.
+ModelLoader OpenOnnxBytes(std::string_view bytes, const std::filesystem::path& data, DataAccess access,
+                          const OnnxEdits& edits);
 
 // Copies of a model share its weights.
 ModelLoader KeepInMemory(Model model);

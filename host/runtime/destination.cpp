@@ -79,6 +79,14 @@ void AllocatePending(Destination& destination, const ValueType& type, size_t siz
   destination.pending = {type, run.stores().Allocate(destination.wish.space, size, kAlignment, run.control()), size};
 }
 
+// From then on the output is like one that the caller gave.
+Buffer AskCaller(const Destination& destination, const OutputRequest& request) {
+  if (destination.allocator == nullptr) return {};
+  void* address = (*destination.allocator)(destination.position, request.type, request.size);
+  if (address != nullptr) *destination.tensor = {request.type, Buffer::Borrow(address, request.size), request.size};
+  return destination.tensor->data;
+}
+
 // The new tensor of an output for which the caller gave none.
 Tensor HandOver(GraphRun& run, ValueId id, Destination& destination) {
   if (destination.wish.space == Space()) return Exclusive(run, id);
@@ -98,7 +106,7 @@ Buffer BufferAt(Destination& destination, const OutputRequest& request, const Gr
   const Binding& binding = request.binding;
   const Tensor& given = *destination.tensor;
   if (!given.data) {
-    if (destination.wish.space == Space()) return {};
+    if (destination.wish.space == Space()) return AskCaller(destination, request);
     AllocatePending(destination, request.type, request.size, run);
     return destination.pending.data;
   }

@@ -1,6 +1,7 @@
 // Where the outputs of a run go, and how they get there.
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "planner/plan.hpp"
@@ -11,6 +12,9 @@ namespace mortise::host {
 
 class GraphRun;
 
+// Gives the caller's host memory for the output at a position, or null.
+using OutputAllocator = std::function<void*(size_t position, const ValueType& type, size_t byte_size)>;
+
 struct Destination {
   // If it has data, which may be in a store's memory, it is filled. Otherwise it is set to a new tensor.
   Tensor* tensor = nullptr;
@@ -20,6 +24,8 @@ struct Destination {
   bool overlaps_input = false;  // It is then written in place by a task that can, or else after the last task.
   // The caller's tensor, if that is in memory that the run's stores cannot use. `tensor` then stands in for it.
   const PlacedTensor* copied_to = nullptr;
+  const OutputAllocator* allocator = nullptr;  // Asked for a new tensor in host memory, with `position`.
+  size_t position = 0;
 
   // These are the run's own.
   bool has_spoilt_input = false;  // A task was allowed to change it other than by appending.

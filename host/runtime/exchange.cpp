@@ -102,6 +102,8 @@ void Exchange::SetDestinations(const Executable& executable) {
     if (!given.tensor.data) {
       const char* place = request_->places != nullptr ? request_->places[i] : nullptr;
       if (place != nullptr) destination.wish.space = FindPlace(stores, place);
+      destination.allocator = request_->allocator;
+      destination.position = i;
       continue;
     }
     if (!given.stores || given.stores.get() == &stores) {

@@ -22,6 +22,7 @@ struct RunRequest {
   const volatile int32_t* cancelled = &RunControl::kNeverCancelled;  // The run stops soon after it becomes nonzero.
   double time_limit_seconds = 0;
   const uint8_t* skipped_outputs = nullptr;  // Null, or nonzero for each output that is not wanted. Those have no data.
+  const OutputAllocator* allocator = nullptr;
 };
 
 // Takes the caller's tensors and the state to whichever executable serves a run, and the results back. The next run

@@ -116,18 +116,10 @@ void SessionCompiler::GiveUpFile(const std::string& why) {
 
 std::shared_ptr<const StoreSet> SessionCompiler::Stores() {
   if (const std::scoped_lock lock(mutex_); stores_) return stores_;
-  auto stores =
-      std::make_shared<const StoreSet>(registry_, settings_.names("exclude"), settings_.count("threads"), thread_limit_,
-                                       settings_.text("precision"), DeviceChoicesOf(*registry_, settings_));
+  auto stores = OpenStores(registry_, settings_, settings_.count("threads"), thread_limit_);
   const std::scoped_lock lock(mutex_);
   if (registry_->has_isolated_stores()) workers_parent_ = getpid();
   return stores_ = std::move(stores);
-}
-
-CompileOptions SessionCompiler::MakeCompileOptions() const {
-  return {settings_.names("prefer"),   settings_.names("require"),
-          settings_.is_on("optimize"), settings_.text("precision") != "fp32",
-          settings_.observers,         settings_.tracer.get()};
 }
 
 std::shared_ptr<Executable> SessionCompiler::MakeExecutable(std::unique_ptr<CompiledModel> compiled) {
@@ -141,7 +133,7 @@ std::shared_ptr<Executable> SessionCompiler::MakeExecutable(std::unique_ptr<Comp
 }
 
 void SessionCompiler::Compile(size_t gear, Placed& placed, std::optional<Model> loaded) {
-  const CompileOptions options = MakeCompileOptions();
+  const CompileOptions options = CompileOptionsOf(settings_);
   const std::vector<ValueType>& types = gears_[gear].inputs;
   const std::shared_ptr<const StoreSet> stores = Stores();
   for (placed.executable = nullptr; !placed.executable;) {
@@ -167,7 +159,7 @@ bool SessionCompiler::TryPlacingAgain(const Executable& old, Placed& placed, con
     auto compiled = [&] {
       // Planning would change the constants that the two compilations share.
       const Turnstile::Turn turn = old.stores().planning().Enter(control);
-      return PlaceAgain(old.compiled(), MakeCompileOptions(), placed.denials);
+      return PlaceAgain(old.compiled(), CompileOptionsOf(settings_), placed.denials);
     }();
     if (!compiled) {
       Deny(compiled.error(), placed.denials);

@@ -58,7 +58,6 @@ class SessionCompiler {
                Use use);
   void Compile(size_t gear, Placed& placed, std::optional<Model> loaded);
   bool TryPlacingAgain(const Executable& old, Placed& placed, const RunControl& control);
-  CompileOptions MakeCompileOptions() const;
   std::shared_ptr<Executable> MakeExecutable(std::unique_ptr<CompiledModel> compiled);
   void Deny(const LateRefusals& refusals, Denials& denials);
   std::shared_ptr<const StoreSet> Stores();

@@ -39,6 +39,22 @@ DeviceChoices DeviceChoicesOf(const Registry& registry, const Options& options) 
   return ChooseDevices(registry, options.names("device"), options.names("target"));
 }
 
+std::shared_ptr<const StoreSet> OpenStores(const std::shared_ptr<const Registry>& registry, const Options& options,
+                                           size_t threads, size_t thread_limit) {
+  return std::make_shared<const StoreSet>(registry, options.names("exclude"), threads, thread_limit,
+                                          CheckedPrecision(options.text("precision")),
+                                          DeviceChoicesOf(*registry, options));
+}
+
+CompileOptions CompileOptionsOf(const Settings& settings) {
+  return {.prefer = settings.names("prefer"),
+          .require = settings.names("require"),
+          .optimize = settings.is_on("optimize"),
+          .allows_lower_precision = CheckedPrecision(settings.text("precision")) != "fp32",
+          .observers = settings.observers,
+          .tracer = settings.tracer.get()};
+}
+
 std::vector<std::string> StoresLeftIdle(const Registry& registry, const Options& options) {
   const DeviceChoices choices = DeviceChoicesOf(registry, options);
   std::vector<std::string> names = registry.StoresWithoutDevice();

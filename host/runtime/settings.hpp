@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/tracer.hpp"
-#include "compiler/observer.hpp"
+#include "compiler/compilation.hpp"
 #include "registry/device_choice.hpp"
 #include "registry/registry.hpp"
 #include "runtime/options.hpp"
@@ -21,6 +21,12 @@ struct Settings : Options {
 void CheckSettings(const Registry& registry, const Settings& settings);
 
 DeviceChoices DeviceChoicesOf(const Registry& registry, const Options& options);
+
+// `threads` and `thread_limit` are as for a ThreadPool.
+std::shared_ptr<const StoreSet> OpenStores(const std::shared_ptr<const Registry>& registry, const Options& options,
+                                           size_t threads, size_t thread_limit);
+
+CompileOptions CompileOptionsOf(const Settings& settings);
 
 // The stores that get no work only because their hardware is absent.
 std::vector<std::string> StoresLeftIdle(const Registry& registry, const Options& options);

@@ -206,10 +206,11 @@ TEST_CASE("Every struct of the C API keeps its layout") {
                 &MortiseModelDesc::declared_output_count, &MortiseModelDesc::metadata) ==
         Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128, 136});
 
-  CHECK(sizeof(MortiseRunOptions) == 48);
+  CHECK(sizeof(MortiseRunOptions) == 72);
   CHECK(Offsets(&MortiseRunOptions::struct_size, &MortiseRunOptions::cancelled, &MortiseRunOptions::time_limit_seconds,
-                &MortiseRunOptions::state, &MortiseRunOptions::output_places,
-                &MortiseRunOptions::skipped_outputs) == Sizes{0, 8, 16, 24, 32, 40});
+                &MortiseRunOptions::state, &MortiseRunOptions::output_places, &MortiseRunOptions::skipped_outputs,
+                &MortiseRunOptions::threads, &MortiseRunOptions::allocate_output,
+                &MortiseRunOptions::allocate_context) == Sizes{0, 8, 16, 24, 32, 40, 48, 56, 64});
 
   CHECK(sizeof(MortiseCheckResult) == 48);
   CHECK(Offsets(&MortiseCheckResult::struct_size, &MortiseCheckResult::name, &MortiseCheckResult::verdict,

@@ -10,14 +10,15 @@ ALLOWED = {f"host/{name}": set(ORDER[: i + 1]) for i, name in enumerate(ORDER)} 
     "host/frontend": {"base", "graph", "ops", "frontend"},
     "host/cli": {"cli", "tools"},
     "python": set(),
+    "integrations": set(),
     "plugins": set(),
     "plugin_sdk": set(),
     "examples": set(),
 }
 ALLOWED["host/api"].add("frontend")
 ALLOWED["host/tools"].add("frontend")
-# The command shares the library's handling of files.
-EXCEPTIONS = {(f"host/cli/{name}.cpp", "base") for name in ("compile", "data_set", "main")}
+# The command shares the library's handling of files, and its names of signals.
+EXCEPTIONS = {(f"host/cli/{name}.cpp", "base") for name in ("compile", "data_set", "main", "plugin_crash")}
 # These tools are linked into the command, which may use no other.
 IN_THE_COMMAND = {"new_plugin", "output", "page"}
 

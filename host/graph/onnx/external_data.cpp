@@ -73,12 +73,17 @@ fs::path ResolveExternal(const fs::path& model, const std::string& location) {
 
 }  // namespace
 
+ExternalData::ExternalData(const fs::path& only_file, DataAccess access) {
+  HeldFile& file = files_.try_emplace("", only_file).first->second;
+  if (access == DataAccess::kMap && file.size() > 0) mapping_ = {file.Map(), file.size()};
+}
+
 Tensor ExternalData::Read(const onnx::TensorProto& proto, const ValueType& type) {
   const size_t size = CheckedByteSize(type.data_type, *type.shape);
   std::string location;
   uint64_t offset = 0;
   for (const auto& entry : proto.external_data()) {
-    if (entry.key() == "location") location = entry.value();
+    if (entry.key() == "location" && !model_.empty()) location = entry.value();
     if (entry.key() == "offset") offset = ParseCount(entry);
     if (entry.key() == "length" && ParseCount(entry) != size) {
       Reject("its external length is ", entry.value(), " bytes; ", ToString(type), " needs ", size);
@@ -90,6 +95,8 @@ Tensor ExternalData::Read(const onnx::TensorProto& proto, const ValueType& type)
     HeldFile& file = files_.at(location);
     // Before the allocation, which a false size would make enormous.
     file.CheckRange(offset, size);
+    if (mapping_ && type.is_plannable() && offset % kAlignment == 0)
+      return Tensor{type, mapping_.Part(offset, size), size};
     Tensor tensor = Tensor::Allocate(type.data_type, *type.shape);
     PopulatePages(tensor.data.get(), size);
     file.Read(offset, {static_cast<char*>(tensor.data.get()), size});

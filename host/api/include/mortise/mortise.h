@@ -290,6 +290,14 @@ typedef struct MortiseRunOptions {
   /* Since 1.1. NULL, or for each output a nonzero if it is not wanted. Its place in `outputs` is then left alone, and
    * the nodes that only such outputs need do not run. */
   const uint8_t* skipped_outputs;
+  /* Since 1.1. Your own threads, to compute on in place of the library's. The option "threads" is still the most that
+   * are used. A loop's `worker` is not read, and loops do not nest. */
+  const MortiseThreadPool* threads;
+  /* Since 1.1. May be asked, on the calling thread and once the shape is known, for the host memory of a new output.
+   * It returns NULL, or memory that overlaps no input or other output, which the new tensor then borrows. If a run
+   * starts over, it is asked again. */
+  void* (*allocate_output)(void* context, size_t position, const MortiseType* type, size_t byte_size);
+  void* allocate_context;
 } MortiseRunOptions;
 
 /* Takes every input and output, in the model's order. An output that is NULL is set to a new tensor, which you

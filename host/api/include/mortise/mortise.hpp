@@ -1,6 +1,7 @@
 // The C++17 layer over mortise.h, which gives the contract of each call. Failures are thrown as mortise::Error.
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <memory>
 #include <string>
@@ -249,9 +250,29 @@ struct RunOptions {
   State state{};                             // The session's own, if it is empty.
   std::vector<std::string> output_places{};  // None, or for each output the place of its new tensor.
   std::vector<uint8_t> skipped_outputs{};    // None, or for each output a nonzero if it is not wanted.
+  const MortiseThreadPool* threads = nullptr;
+  // What it throws is thrown again after the run.
+  std::function<void*(size_t position, DataType type, Dims dims, size_t byte_size)> allocate_output{};
 };
 
 namespace detail {
+
+// An exception must not pass through the library, so it waits until the run has ended.
+struct OutputAllocator {
+  const RunOptions& options;
+  std::exception_ptr failure;
+
+  static void* Call(void* context, size_t position, const MortiseType* type, size_t byte_size) {
+    auto& self = *static_cast<OutputAllocator*>(context);
+    try {
+      const Dims dims(type->dims, static_cast<size_t>(type->rank));
+      return self.options.allocate_output(position, static_cast<DataType>(type->data_type), dims, byte_size);
+    } catch (...) {
+      self.failure = std::current_exception();
+      return nullptr;
+    }
+  }
+};
 
 // It borrows the options.
 class PlainOptions {
@@ -381,6 +402,10 @@ class Session {
     plain.cancelled = options.cancelled;
     plain.time_limit_seconds = options.time_limit_seconds;
     plain.state = options.state.get();
+    plain.threads = options.threads;
+    detail::OutputAllocator allocator{options, nullptr};
+    plain.allocate_output = options.allocate_output ? detail::OutputAllocator::Call : nullptr;
+    plain.allocate_context = &allocator;
     if (const size_t count = options.skipped_outputs.size(); count > 0) {
       if (count != output_count())
         throw Error(Code::kInvalidArgument, StrCat(count, " flags are given for ", output_count(), " outputs"));
@@ -396,6 +421,7 @@ class Session {
     Fill(outputs, [&](MortiseTensor** handles) {
       return MortiseSessionRun(get(), &plain, detail::Handles(inputs).data(), inputs.size(), handles, outputs.size());
     });
+    if (allocator.failure) std::rethrow_exception(allocator.failure);
   }
   // Returns `given`, with random tensors in place of those that are missing.
   std::vector<Tensor> RandomInputs(const std::string& shapes = "", uint64_t seed = 0,
