@@ -6,6 +6,8 @@ include(CMakeDependentOption)
 option(MORTISE_THIN "Build only a library that runs models, without the tools, the command and Ascend's operators" OFF)
 cmake_dependent_option(MORTISE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} "NOT MORTISE_THIN" OFF)
 cmake_dependent_option(MORTISE_BUILD_PYTHON "Build the Python package" ${PROJECT_IS_TOP_LEVEL} "NOT MORTISE_THIN" OFF)
+cmake_dependent_option(MORTISE_BUILD_ONNXRUNTIME "Build the execution provider for ONNX Runtime" ${PROJECT_IS_TOP_LEVEL}
+  "NOT MORTISE_THIN" OFF)
 option(MORTISE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 set(CMAKE_CXX_STANDARD 23)
@@ -50,6 +52,13 @@ endif()
 
 if(MORTISE_BUILD_PYTHON)
   add_subdirectory(python)
+endif()
+
+if(MORTISE_BUILD_ONNXRUNTIME)
+  add_subdirectory(integrations/onnxruntime)
+  if(MORTISE_BUILD_PYTHON)
+    add_dependencies(mortise_python mortise_onnxruntime)
+  endif()
 endif()
 
 include(cmake/Install.cmake)

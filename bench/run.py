@@ -9,7 +9,20 @@ Exits with 1 if outputs disagree or a model fails. A target that is missed is on
 
 import sys
 
-from harness import cold_start, decoding, engines, field, growth, hardware, memory, options, overheads, peak, speed
+from harness import (
+    cold_start,
+    decoding,
+    engines,
+    field,
+    growth,
+    hardware,
+    memory,
+    options,
+    overheads,
+    peak,
+    provider,
+    speed,
+)
 from harness.agreement import DisagreementError
 from harness.mortise import MortiseError
 from harness.race import Race, on_threads
@@ -27,6 +40,7 @@ WITH_TARGETS = {
     "load": overheads.load_time,
     "growth": growth.growth,
     "isolated": speed.isolated,
+    "provider": provider.provider,
     "cold-start": cold_start.cold_start,
     "memory": memory.from_compiled_file,
 }

@@ -19,8 +19,9 @@ endif()
 
 string(CONFIGURE [[
   get_filename_component(prefix "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
-  file(GLOB python_modules RELATIVE "${prefix}" "${prefix}/_native.*.so")
-  set(binaries @binaries@ ${python_modules})
+  file(GLOB optional RELATIVE "${prefix}"
+    "${prefix}/_native.*.so" "${prefix}/@CMAKE_INSTALL_LIBDIR@/mortise/libmortise_onnxruntime.so")
+  set(binaries @binaries@ ${optional})
   set(folder "@CMAKE_INSTALL_LIBDIR@/mortise/private")
   message(STATUS "Bundling: ${prefix}/${folder}")
   execute_process(

@@ -33,6 +33,10 @@ install(TARGETS mortise mortise_plugin_sdk EXPORT Mortise
   INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(TARGETS mortise_worker DESTINATION "${CMAKE_INSTALL_LIBDIR}/mortise")
 install(TARGETS ${shipped_stores} LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/mortise/plugins")
+if(TARGET mortise_onnxruntime)
+  # Optional, since the first build leaves it out.
+  install(TARGETS mortise_onnxruntime LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/mortise" OPTIONAL)
+endif()
 install(DIRECTORY host/api/include/ plugin_sdk/include/ TYPE INCLUDE)
 
 install(EXPORT Mortise NAMESPACE Mortise:: FILE MortiseTargets.cmake DESTINATION "${package_dir}")

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Protocol
@@ -39,6 +40,29 @@ class MortiseSession:
     def run(self, inputs: Tensors) -> Tensors:
         outputs: Tensors = self._session.run(inputs)
         return outputs
+
+    def bind(self, inputs: Tensors) -> Callable[[], object]:
+        return partial(self._session.run, inputs)
+
+
+class InsideOnnxRuntime:
+    """Mortise as the execution provider, called as plainly as `MortiseSession` is."""
+
+    def __init__(self, package_folder: Path, model: Path, threads: int) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+        import_mortise(package_folder).add_to_onnxruntime(options, threads=threads)
+        self._session = onnxruntime.InferenceSession(model, options, enable_fallback=0)
+        self._names = [output.name for output in self._session.get_outputs()]
+
+    def run(self, inputs: Tensors) -> Tensors:
+        return dict(zip(self._names, self._session.run(self._names, inputs), strict=True))
+
+    def bind(self, inputs: Tensors) -> Callable[[], object]:
+        return partial(self._session.run, self._names, inputs)
 
 
 class OnnxRuntime:

@@ -23,6 +23,7 @@ from ._onnxruntime import *  # noqa: F403 - its __all__ is ONNX Runtime's list o
 from ._onnxruntime.install import install_as_onnxruntime
 from ._operators import run_op
 from ._options import HostOptions, Options
+from ._provider import add_to_onnxruntime, onnxruntime_provider_library
 from ._session import Inputs, Model, Session
 from ._state import State
 from ._tensor import Tensor
@@ -47,9 +48,11 @@ __all__ = [
     "TimeLimitError",
     "UnsupportedError",
     "__version__",
+    "add_to_onnxruntime",
     "compile",
     "describe",
     "install_as_onnxruntime",
+    "onnxruntime_provider_library",
     "plugins",
     "read_dump",
     "run_op",

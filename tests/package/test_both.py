@@ -9,6 +9,19 @@ from vendor import build, succeed
 
 DIGITS = [ROOT / "examples/digits/model.onnx", "--input", ROOT / "examples/digits/seven.npy"]
 
+# ONNX Runtime comes first, with the system's libstdc++, and Mortise's Python package takes no part.
+IN_ONNX_RUNTIME = """
+import sys, numpy, onnxruntime as ort
+library, folder, isolated, model, image = sys.argv[1:]
+ort.register_execution_provider_library("mortise", library)
+options = ort.SessionOptions()
+options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+devices = [device for device in ort.get_ep_devices() if device.ep_vendor == "Mortise"]
+options.add_provider_for_devices(devices, {"plugin_dirs": folder, "prefer": "vendor", "isolate": isolated})
+session = ort.InferenceSession(model, options, enable_fallback=0)
+print(session.get_providers()[0], *session.run(["digit"], {"image": numpy.load(image)})[0])
+"""
+
 
 @pytest.fixture(params=["wheel", "tarball"])
 def installed(request):
@@ -27,6 +40,13 @@ def test_a_generated_plugin_builds_and_runs_the_digits_model(installed, tmp_path
         printed = succeed(installed.command, "run", *DIGITS, "--plugin-dir", folder, "--prefer", "vendor", *flags)
         assert printed.splitlines()[0].split() == ["digit", "int64[1]", "7"]
         assert re.search(r"^vendor +[1-9]", printed, re.MULTILINE)
+
+    (provider,) = installed.prefix.rglob("libmortise_onnxruntime.so")
+    for isolated in ("", "vendor"):
+        printed = succeed(
+            ROOT / ".env/package/bin/python", "-c", IN_ONNX_RUNTIME, provider, folder, isolated, *DIGITS[::2]
+        )
+        assert printed.split() == ["MortiseExecutionProvider", "7"]
 
 
 def test_only_the_c_library_and_the_unwinder_come_from_outside(installed):

@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-import sys
 
 import pytest
 from harness import BUILD, ROOT
@@ -13,6 +12,11 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *ROOT.glob("docs/*.md"), 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+
+
+def run_python(script):
+    """In the environment that has ONNX Runtime too."""
+    succeed(ROOT / ".env/peers/bin/python", "-c", script, cwd=ROOT, PYTHONPATH=str(BUILD / "python"))
 
 
 @pytest.fixture
@@ -53,7 +57,12 @@ def test_the_python_examples(page):
     scripts = blocks(page, "python")
     assert scripts
     for script in scripts:
-        succeed(sys.executable, "-c", script, cwd=ROOT, PYTHONPATH=str(BUILD / "python"))
+        run_python(script)
+
+
+def test_the_providers_examples():
+    unregister = "del session, options\nonnxruntime.unregister_execution_provider_library('MortiseExecutionProvider')\n"
+    run_python(unregister.join(blocks("docs/execution-provider.md", "python")))
 
 
 def test_the_tutorial(shell, tmp_path):
