@@ -151,10 +151,6 @@ class Session:
         results = self._run_with(inputs, limit, state, self._targets(out, places, outputs))
         return {name: result for name, result in zip(self._output_names, results, strict=True) if result is not ...}
 
-    def _run(self, inputs: Inputs, time_limit: float = 0.0) -> list[Any]:
-        native, ordered = self._prepared(inputs)
-        return native.run(ordered, time_limit)
-
     def _prepared(self, inputs: Inputs) -> tuple[NativeSession, list[Any]]:
         """The session that takes these inputs, and them in its order."""
         names = self._input_names

@@ -112,7 +112,8 @@ class InferenceSession:
             positions, targets = self._requests.get(tuple(output_names)) or self._new_request(output_names)
         try:
             if targets is None and run_options is None:
-                outputs = self._session._run(input_feed)
+                native, ordered = self._session._prepared(input_feed)
+                outputs = native.run(ordered, 0.0)
             else:
                 outputs = self._run_to(targets, input_feed, run_options)
         except Error as error:
