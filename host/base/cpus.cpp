@@ -52,9 +52,9 @@ std::optional<size_t> CpuQuota(const std::filesystem::path& groups, const std::f
 }
 
 size_t UsableCpus() {
-  static const size_t kCount =
+  static const size_t count =
       std::clamp<size_t>(AllowedCpus(), 1, CpuQuota("/proc/self/cgroup", "/sys/fs/cgroup").value_or(SIZE_MAX));
-  return kCount;
+  return count;
 }
 
 }  // namespace mortise::host

@@ -118,11 +118,11 @@ class alignas(128) ComputeThread {
 
 // Never destroyed, since a program may exit while it runs a model. For the same reason the library is never unloaded.
 std::span<ComputeThread> ComputeThreads() {
-  static const std::span<ComputeThread> kThreads = [] {
-    pthread_atfork(nullptr, nullptr, [] { std::ranges::uninitialized_value_construct(kThreads); });
+  static const std::span<ComputeThread> threads = [] {
+    pthread_atfork(nullptr, nullptr, [] { std::ranges::uninitialized_value_construct(threads); });
     return std::span(new ComputeThread[UsableCpus() - 1], UsableCpus() - 1);
   }();
-  return kThreads;
+  return threads;
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 // The library's entry points, and the factory that ONNX Runtime makes providers with.
+#include <memory>
 #include <span>
 #include <sstream>
 
@@ -52,7 +53,8 @@ class Factory : public OrtEpFactory {
                                    const OrtSessionOptions* options, const OrtLogger* logger,
                                    OrtEp** provider) noexcept {
     return Guarded([&] {
-      *provider = new Provider(ReadProviderOptions(*options), *logger, static_cast<Factory*>(self)->release_);
+      const Release release = static_cast<Factory*>(self)->release_;
+      *provider = std::make_unique<Provider>(ReadProviderOptions(*options), *logger, release).release();
     });
   }
 

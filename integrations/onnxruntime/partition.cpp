@@ -142,7 +142,7 @@ void* Partition::UnlessItIsAnInput(Ort::UnownedValue target, size_t output, cons
   if (overlapped == inputs.end()) return target.GetTensorMutableRawData();
   if (overlapped->bytes.data() == view.bytes.data() && std::ranges::equal(overlapped->dims, view.dims)) {
     const std::scoped_lock lock(mutex_);
-    shared_buffers_[output] = {view.bytes.data(), Shape(view.dims.begin(), view.dims.end())};
+    shared_buffers_[output] = {target.GetTensorMutableRawData(), Shape(view.dims.begin(), view.dims.end())};
   }
   return nullptr;
 }

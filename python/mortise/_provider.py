@@ -32,7 +32,7 @@ def add_to_onnxruntime(session_options: Any, **options: Unpack[Options]) -> None
     """
     import onnxruntime
 
-    settled: dict[str, Any] = dict(settle(options))
+    settled: dict[str, Any] = {"threads": max(session_options.intra_op_num_threads, 0), **settle(options)}
     settled["plugin_dirs"] = [*settled.get("plugin_dirs", ()), *wheel_directories()]
     as_text = settled.pop("store_options", {}) | {name: _as_text(name, value) for name, value in settled.items()}
 

@@ -253,15 +253,13 @@ def test_a_device_or_target_that_no_store_has_is_refused(options, words):
         mortise.Session(CHAIN, **options)
 
 
-def test_a_child_that_is_forked_after_a_run_computes_on_as_many_threads(python):
+def test_a_child_that_is_forked_after_a_run_computes_on_as_many_threads(python, tmp_path):
     script = """
         import os, sys
         from pathlib import Path
         import mortise, numpy as np
-        from onnx import parser
 
-        model = parser.parse_model('<ir_version: 10, opset_import: ["": 21]> g (float[n, n] x) => (y) { y = MatMul(x, x) }')
-        session = mortise.Session(model)
+        session = mortise.Session(sys.argv[1])
 
         def threads_after_a_run():
             assert (session.run([np.ones((512, 512), np.float32)])["y"] == 512).all()
@@ -272,4 +270,5 @@ def test_a_child_that_is_forked_after_a_run_computes_on_as_many_threads(python):
             sys.exit(0 if threads_after_a_run() == in_parent else 1)
         assert os.wait()[1] == 0
     """
-    python(script)
+    onnx.save(parse_model("g (float[n, n] x) => (y) { y = MatMul(x, x) }"), tmp_path / "square.onnx")
+    python(script, tmp_path / "square.onnx")
