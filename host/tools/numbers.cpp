@@ -51,7 +51,7 @@ std::vector<Number> NumbersOf(const Tensor& tensor) {
 // What attention adds to a score to hide it: an infinity, a huge number, or -10000 beside ordinary ones.
 class MaskTest {
  public:
-  explicit MaskTest(const std::vector<double>& numbers)
+  explicit MaskTest(const std::ranges::range auto& numbers)
       : has_large_positives_(std::ranges::any_of(numbers, [](double x) { return x > 1024 && x < kHuge; })) {}
 
   bool operator()(double number) const {
@@ -63,15 +63,21 @@ class MaskTest {
   bool has_large_positives_;
 };
 
-double LargestOf(const std::vector<double>& numbers) {
+double LargestOf(const std::ranges::range auto& numbers) {
   const MaskTest is_mask(numbers);
   double largest = 0;
   double of_masks = 0;
   for (const double number : numbers) {
+    const double magnitude = std::abs(number);
+    if (magnitude <= largest || !(magnitude < 1e30)) continue;
     double& kept = is_mask(number) ? of_masks : largest;
-    if (std::abs(number) < 1e30) kept = std::max(kept, std::abs(number));
+    kept = std::max(kept, magnitude);
   }
   return largest > 0 ? largest : of_masks;
+}
+
+std::span<const float> Float32sOf(const Tensor& tensor) {
+  return {static_cast<const float*>(tensor.data.get()), tensor.size()};
 }
 
 std::string NumberText(long double number, DataType type) {
@@ -84,6 +90,31 @@ Shape Coordinates(size_t position, const Shape& shape) {
   Shape index(shape.size());
   for (size_t axis = shape.size(); axis-- > 0; position /= shape[axis]) index[axis] = position % shape[axis];
   return index;
+}
+
+// `a` holds the numbers of `got`, and `b` those that are wanted. Their differences are taken in the type Wide.
+template <class Wide, class Elements>
+Comparison CompareElements(const Tensor& got, const Elements& a, const Elements& b, Tolerance tolerance) {
+  std::vector<std::pair<Wide, size_t>> errors;  // Negated, so that the worst sorts first.
+  for (size_t i = 0; i < a.size(); ++i) {
+    if (a[i] == b[i] || (std::isnan(a[i]) && std::isnan(b[i]))) continue;
+    const Wide error = std::abs(static_cast<Wide>(a[i]) - b[i]);
+    if (std::isfinite(error) && error <= tolerance.absolute + tolerance.relative * std::abs(b[i])) continue;
+    errors.emplace_back(std::isfinite(error) ? -error : -std::numeric_limits<Wide>::infinity(), i);
+  }
+  Comparison result{a.size(), errors.size()};
+  if (errors.empty()) return result;
+  const size_t shown = std::min(errors.size(), kWorstShown);
+  std::ranges::partial_sort(errors, errors.begin() + shown);
+  errors.resize(shown);
+  const auto describe = [&](const std::pair<Wide, size_t>& error) {
+    const size_t i = error.second;
+    return StrCat(Coordinates(i / (a.size() / got.size()), got.shape()), " is ", NumberText(a[i], got.data_type()),
+                  ", wanted ", NumberText(b[i], got.data_type()));
+  };
+  result.description =
+      StrCat(result.mismatches, " of ", result.count, " values differ. The worst: ", Join(errors, "; ", describe));
+  return result;
 }
 
 bool HoldsMaps(const Tensor& tensor) { return IsMap(tensor.data_type()) && !tensor.is_empty_optional(); }
@@ -137,7 +168,8 @@ bool AreOneStepApart(const Tensor& a, const Tensor& b) {
 
 double LargestMagnitude(const Tensor& tensor) {
   if (HoldsMaps(tensor)) return LargestMagnitude(SortedEntriesOf(tensor).values);
-  return tensor.type.is_plannable() ? LargestOf(DoublesOf(tensor)) : 0;
+  if (!tensor.type.is_plannable()) return 0;
+  return tensor.data_type() == DataType::kFloat32 ? LargestOf(Float32sOf(tensor)) : LargestOf(DoublesOf(tensor));
 }
 
 Summary Summarize(const Tensor& tensor) {
@@ -199,29 +231,10 @@ Comparison Compare(const Tensor& got, const Tensor& wanted, Tolerance tolerance)
     return got.bytes() == wanted.bytes() ? Comparison{1, 0} : Comparison{1, 1, "the contents differ"};
   if (!IsApproximate(got.data_type())) tolerance = {};
 
+  if (got.data_type() == DataType::kFloat32)
+    return CompareElements<double>(got, Float32sOf(got), Float32sOf(wanted), tolerance);
   // Long doubles, so that 64-bit integers stay exact.
-  const std::vector<long double> a = NumbersOf<long double>(got);
-  const std::vector<long double> b = NumbersOf<long double>(wanted);
-  std::vector<std::pair<long double, size_t>> errors;  // Negated, so that the worst sorts first.
-  for (size_t i = 0; i < a.size(); ++i) {
-    if (a[i] == b[i] || (std::isnan(a[i]) && std::isnan(b[i]))) continue;
-    const long double error = std::abs(a[i] - b[i]);
-    if (std::isfinite(error) && error <= tolerance.absolute + tolerance.relative * std::abs(b[i])) continue;
-    errors.emplace_back(std::isfinite(error) ? -error : -std::numeric_limits<long double>::infinity(), i);
-  }
-  Comparison result{a.size(), errors.size()};
-  if (errors.empty()) return result;
-  const size_t shown = std::min(errors.size(), kWorstShown);
-  std::ranges::partial_sort(errors, errors.begin() + shown);
-  errors.resize(shown);
-  const auto describe = [&](const std::pair<long double, size_t>& error) {
-    const size_t i = error.second;
-    return StrCat(Coordinates(i / (a.size() / got.size()), got.shape()), " is ", NumberText(a[i], got.data_type()),
-                  ", wanted ", NumberText(b[i], got.data_type()));
-  };
-  result.description =
-      StrCat(result.mismatches, " of ", result.count, " values differ. The worst: ", Join(errors, "; ", describe));
-  return result;
+  return CompareElements<long double>(got, NumbersOf<long double>(got), NumbersOf<long double>(wanted), tolerance);
 }
 
 }  // namespace mortise::host

@@ -108,7 +108,7 @@ class SpaceExamination {
         light_rows_.push_back(WithSmallSizes(row));
     }
     found_.coverage.pairs += cover_.covered_pair_count();
-    std::erase_if(light_rows_, [&](const Row& row) { return Probe({At(row)}).value_or(HUGE_VAL) > kLightRow; });
+    std::erase_if(light_rows_, [&](const Row& row) { return !IsAffordable({At(row)}, kLightRow); });
   }
 
   // Each size goes with another of the rows so far, which also brings together levels in threes and fours.
@@ -122,7 +122,7 @@ class SpaceExamination {
         const auto passes = [&](const Row& row) {
           const Attempt attempt{{space_, row, {{letter, size}}}};
           const std::optional<Sketch> sketch = attempt.first.ToSketch();
-          return sketch && sketch->sizes.contains(letter) && Probe(attempt).value_or(HUGE_VAL) <= kDearestSweptRow &&
+          return sketch && sketch->sizes.contains(letter) && IsAffordable(attempt, kDearestSweptRow) &&
                  Try(attempt).outcome == Outcome::kPassed;
         };
         if (!light_rows_.empty() && passes(light_rows_[turn++ % light_rows_.size()])) continue;
@@ -138,7 +138,7 @@ class SpaceExamination {
     const Sizes plain = At(anchor()).ToSketch().value().sizes;
     const auto tries = [&](Sizes sizes, double dearest) {
       const Attempt attempt{{space_, anchor(), std::move(sizes)}};
-      return Probe(attempt).value_or(HUGE_VAL) <= dearest && Try(attempt).outcome == Outcome::kPassed;
+      return IsAffordable(attempt, dearest) && Try(attempt).outcome == Outcome::kPassed;
     };
     for (const auto [a, b] : std::views::cartesian_product(plain | std::views::keys, plain | std::views::keys)) {
       for (const auto& [shorter, longer] : kSizes) {
@@ -248,7 +248,7 @@ class SpaceExamination {
   }
 
   bool TakesLength(const Row& row, char letter, std::span<const int64_t> lengths) {
-    if (Probe({{space_, row, {{letter, lengths.back()}}}}).value_or(HUGE_VAL) > kDearestSweptRow) return false;
+    if (!IsAffordable({{space_, row, {{letter, lengths.back()}}}}, kDearestSweptRow)) return false;
     Attempt attempt{.first = At(row), .rigour = Rigour::kDecoding};
     for (const int64_t length : lengths) attempt.later.push_back({{letter, length}});
     return Try(attempt).lengths > 0;
@@ -290,6 +290,11 @@ class SpaceExamination {
     if (result.outcome == Outcome::kRefused && !attempt.twin && attempt.first.sizes.empty())
       refused_.insert(attempt.first.row);
     return result.outcome == Outcome::kPassed ? std::optional(result.amount) : std::nullopt;
+  }
+
+  // Whether it is accepted, and costs at most that.
+  bool IsAffordable(const Attempt& attempt, double dearest) {
+    return attempt.first.ToSketch().transform(LeastCostOf) <= dearest && Probe(attempt).value_or(HUGE_VAL) <= dearest;
   }
 
   StepResult Try(const Attempt& attempt) {

@@ -148,9 +148,7 @@ void TryConcurrently(const Case& test, const Expectation& expectation, Session& 
   for (std::future<void>& thread : threads) thread.get();
 }
 
-// The time to make, move and compare an element is that of many multiply-adds.
 double CostOfRun(const Model& model) {
-  constexpr double kOperationsForAnElement = 40;
   double cost = 0;
   for (const Node& node : model.graph.nodes) {
     cost += EstimateFlops(model, node, {});

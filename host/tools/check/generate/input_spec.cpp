@@ -1,11 +1,12 @@
 #include "tools/check/generate/input_spec.hpp"
 
 #include <algorithm>
+#include <boost/random/mersenne_twister.hpp>
 #include <charconv>
 #include <cmath>
 #include <limits>
 #include <map>
-#include <random>
+#include <span>
 
 #include "base/error.hpp"
 #include "base/words.hpp"
@@ -16,7 +17,10 @@ namespace mortise::host {
 namespace {
 
 // The standard fixes an engine's numbers but not its distributions', and a case must be the same everywhere.
-using NumberEngine = std::mt19937;
+// Boost's has the numbers of std::mt19937, and makes them faster, since its words have 32 bits.
+using NumberEngine = boost::random::mt19937;
+
+constexpr uint32_t kMostSixteenths = 127;
 
 double RandomFloat(Numbers numbers, bool is_positive, uint32_t bits) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -25,8 +29,19 @@ double RandomFloat(Numbers numbers, bool is_positive, uint32_t bits) {
   if (numbers == Numbers::kSpecial && other_bits % 3 == 0) return kSpecial[bits % 4];
   if (numbers == Numbers::kSparse && other_bits % 2 == 0 && !is_positive) return 0;
   const double fraction = numbers == Numbers::kAllDigits ? other_bits * 0x1p-16 : 0;
-  const double magnitude = (1 + bits / 2 % 127 + fraction) / 16;
+  const double magnitude = (1 + bits / 2 % kMostSixteenths + fraction) / 16;
   return is_positive ? magnitude : magnitude * (2 * static_cast<double>(bits % 2) - 1);
+}
+
+// Most of a check's data is of this kind. It has few values, so they are worked out once and then looked up.
+Tensor RandomSixteenths(const Shape& shape, double factor, bool is_positive, NumberEngine& engine) {
+  std::array<float, size_t{2} * kMostSixteenths> values{};
+  for (uint32_t bits = 0; bits < values.size(); ++bits)
+    values[bits] = static_cast<float>(factor * RandomFloat(Numbers::kSixteenths, is_positive, bits));
+  Tensor tensor = Tensor::Allocate(DataType::kFloat32, shape);
+  for (float& element : std::span(static_cast<float*>(tensor.data.get()), tensor.size()))
+    element = values[engine() % values.size()];
+  return tensor;
 }
 
 // Small integers other than 0 neither overflow nor trap.
@@ -93,6 +108,8 @@ Tensor InputSpec::Make(uint32_t seed) const {
   const double factor = scale();
   const bool is_float = IsFloatingPoint(type);
   const bool is_positive = marks.contains('+');
+  if (type == DataType::kFloat32 && bound == 0 && (numbers == Numbers::kSixteenths || numbers == Numbers::kLarge))
+    return RandomSixteenths(shape, factor, is_positive, engine);
   std::vector<double> elements(ElementCount(shape));
   std::ranges::generate(elements, [&] {
     const auto bits = static_cast<uint32_t>(engine());

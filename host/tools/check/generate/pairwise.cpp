@@ -5,6 +5,8 @@
 #include <random>
 #include <ranges>
 
+#include "tools/check/generate/scenario.hpp"
+
 namespace mortise::host {
 namespace {
 
@@ -38,6 +40,11 @@ std::optional<double> PairwiseCover::CostOf(const Row& row) {
   const auto [known, is_new] = costs_.try_emplace(row);
   if (is_new) known->second = probe_(row);
   return known->second;
+}
+
+bool PairwiseCover::IsAffordable(const Row& row, double dearest) {
+  if (!costs_.contains(row) && space_.SketchOf(row, {}).transform(LeastCostOf) > dearest) return false;
+  return CostOf(row).value_or(HUGE_VAL) <= dearest;
 }
 
 std::vector<Level> PairwiseCover::AllLevels() const {
@@ -132,8 +139,7 @@ std::vector<Row> PairwiseCover::PlainPairs() {
   std::vector<Row> rows;
   for (const auto [first, second] : std::views::cartesian_product(levels, levels)) {
     if (first.first >= second.first) continue;
-    if (Row row = With(anchor_, {first, second}); CostOf(row).value_or(HUGE_VAL) <= kDearestPlainPair)
-      rows.push_back(std::move(row));
+    if (Row row = With(anchor_, {first, second}); IsAffordable(row, kDearestPlainPair)) rows.push_back(std::move(row));
   }
   return rows;
 }
@@ -175,8 +181,7 @@ std::optional<Row> PairwiseCover::RowWith(const Pair& pair, bool allows_weak) {
   for (const Row* base : {&anchor_, &witnesses_.at(pair.first), &witnesses_.at(pair.second)}) {
     Row row = With(*base, {pair.first, pair.second});
     if (!allows_weak && HasWeakLevel(row)) continue;
-    if (const std::optional<double> cost = CostOf(row); cost && (!are_sizes || *cost <= kDearestPairOfSizes))
-      return row;
+    if (IsAffordable(row, are_sizes ? kDearestPairOfSizes : kMostOperationsInACase)) return row;
   }
   return std::nullopt;
 }
@@ -198,7 +203,7 @@ void PairwiseCover::Fill(Row& row, const Pair& kept, const std::vector<Level>& l
     }
     std::ranges::sort(gains);
     for (const auto& [gain, level] : gains | std::views::take(kTriesForAFactor)) {
-      if (CostOf(With(row, {level})).value_or(HUGE_VAL) > most) continue;
+      if (!IsAffordable(With(row, {level}), most)) continue;
       row[factor] = level.second;
       break;
     }

@@ -44,6 +44,7 @@ class PairwiseCover {
   using Pair = std::pair<Level, Level>;
 
   std::optional<double> CostOf(const Row& row);
+  bool IsAffordable(const Row& row, double dearest);  // And accepted.
   std::vector<Level> AllLevels() const;
   bool IsWeak(Level level) const;
   bool IsSize(Level level) const;  // Other than the least and the plainest.

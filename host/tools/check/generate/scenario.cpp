@@ -17,6 +17,8 @@ namespace {
 
 int64_t NoLetters(char letter) { Throw(Code::kFailed, "a link has the size '", std::string(1, letter), "'"); }
 
+double SizeOf(const InputSpec& spec) { return std::ranges::fold_left(spec.shape, 1.0, std::multiplies<double>()); }
+
 // Writes the nodes and constants of a scenario. Its inputs are declared last, when all their shapes are known.
 class GraphWriter {
  public:
@@ -155,8 +157,7 @@ class GraphWriter {
   std::string AddOperand(const InputSpec& spec, bool is_weights) {
     const size_t position = operand_count_++;
     if (spec.is_absent()) return "";
-    if (std::ranges::fold_left(spec.shape, 1.0, std::multiplies<double>()) > kMostElementsInACase)
-      Reject("it is too large");
+    if (SizeOf(spec) > kMostElementsInACase) Reject("it is too large");
     if (!spec.is_constant) return inputs.emplace_back(StrCat(prefix_, "x", position), spec).first;
     const Constant* shared = spec.listed ? nullptr : FindShared(spec, position, is_weights);
     if (shared != nullptr && (!is_weights || sharing_ != Sharing::kNearlyAll)) return shared->name;
@@ -221,6 +222,14 @@ const InputSpec* WeightsOf(const Sketch& sketch) {
     if (spec.is_constant && !spec.listed && (largest == nullptr || size(spec) > size(*largest))) largest = &spec;
   }
   return largest;
+}
+
+double LeastCostOf(const Sketch& sketch) {
+  double elements = 0;
+  for (const auto& [position, spec] : sketch.inputs | std::views::enumerate) {
+    if (!spec.is_absent() && (position != 1 || sketch.context != Context::kOneValueTwice)) elements += SizeOf(spec);
+  }
+  return kOperationsForAnElement * elements;
 }
 
 std::string ToString(const Scenario& scenario) {

@@ -38,5 +38,11 @@ Case BuildCase(const Scenario& scenario, const StoreSet& stores, size_t data_set
 // No input of a generated case has more elements, and no run takes more operations.
 inline constexpr double kMostOperationsInACase = 1.2e8;
 inline constexpr double kMostElementsInACase = 1.5e6;
+// The time to make, move and compare an element is that of many multiply-adds.
+inline constexpr double kOperationsForAnElement = 40;
+
+// What its inputs alone cost. A case that is too dear by this need not be built, with all its weights, to find that
+// out.
+double LeastCostOf(const Sketch& sketch);
 
 }  // namespace mortise::host
