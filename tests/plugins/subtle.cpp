@@ -96,19 +96,24 @@ std::vector<WindowAxis> AxesOf(Node conv, const ConvolutionShape& shape) {
   return axes;
 }
 
-// One plane of the output.
+// One plane of the output. The checks spend most of their time here, so the inner loops neither divide nor branch.
 void Convolve(const std::vector<WindowAxis>& axes, const float* x, const float* weights, float* y) {
   const auto [d, h, w] = std::tie(axes[0], axes[1], axes[2]);
   const int64_t taps = std::min<int64_t>(d.kernel * h.kernel * w.kernel, Has("few_taps") ? 64 : INT64_MAX);
   for (int64_t tap = 0; tap < taps; ++tap) {
-    for (int64_t line = 0; line < d.output * h.output; ++line) {
-      const int64_t z = d.Source(line / h.output, tap / w.kernel / h.kernel);
-      const int64_t row = h.Source(line % h.output, tap / w.kernel % h.kernel);
-      if (z < 0 || z >= d.input || row < 0 || row >= h.input) continue;
-      for (int64_t i = 0; i < w.output; ++i) {
-        const int64_t column = w.Source(i, tap % w.kernel);
-        if (column >= 0 && column < w.input)
-          y[line * w.output + i] += weights[tap] * x[(z * h.input + row) * w.input + column];
+    const auto [tap_z, tap_row] = std::pair(tap / w.kernel / h.kernel, tap / w.kernel % h.kernel);
+    const int64_t shift = w.Source(0, tap % w.kernel);
+    const int64_t begin = shift < 0 ? (w.stride - 1 - shift) / w.stride : 0;
+    const int64_t end = std::min(w.output, (w.input - shift + w.stride - 1) / w.stride);
+    const float weight = weights[tap];
+    for (int64_t depth = 0; depth < d.output; ++depth) {
+      const int64_t z = d.Source(depth, tap_z);
+      for (int64_t line = 0; z >= 0 && z < d.input && line < h.output; ++line) {
+        const int64_t row = h.Source(line, tap_row);
+        if (row < 0 || row >= h.input) continue;
+        const float* from = x + (z * h.input + row) * w.input;
+        float* to = y + (depth * h.output + line) * w.output;
+        for (int64_t i = begin; i < end; ++i) to[i] += weight * from[shift + i * w.stride];
       }
     }
   }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <format>
 #include <stdexcept>
+#include <vector>
 
 namespace npu {
 namespace {
@@ -45,6 +46,12 @@ class Tiles {
         for (int64_t pixel = 0; pixel < extents_.pixels(); ++pixel) visit(Point{image, channel, pixel});
       }
     }
+  }
+
+  std::vector<float> LoadAll() const {
+    std::vector<float> numbers;
+    ForEach([&](Point point) { numbers.push_back(Load(point)); });
+    return numbers;
   }
 
  private:
@@ -95,21 +102,25 @@ void Conv(const Instruction& conv, const std::vector<Memory>& regions) {
   const int64_t filter_size = depth * conv.down.taps * conv.across.taps;
   const Location after_headers{conv.filters.region, conv.filters.offset + out.channels * sizeof(FilterHeader)};
   const auto* headers = ArrayAt<FilterHeader>(regions, conv.filters, out.channels);
-  const auto* weights = ArrayAt<Float16>(regions, after_headers, out.channels * filter_size);
-  const Tiles x(conv.a, regions);
+  const auto* halves = ArrayAt<Float16>(regions, after_headers, out.channels * filter_size);
+  // Each operand is read many times, so it is widened once.
+  const std::vector<float> weights(halves, halves + out.channels * filter_size);
+  const std::vector<float> x = Tiles(conv.a, regions).LoadAll();
   const Tiles y(conv.result, regions);
   y.ForEach([&](Point point) {
     const int64_t first_channel = point.channel / (out.channels / conv.groups) * depth;
     const int64_t top = point.pixel / out.width * conv.down.stride - conv.down.pad_before;
     const int64_t left = point.pixel % out.width * conv.across.stride - conv.across.pad_before;
+    const float* weight = weights.data() + point.channel * filter_size;
     float sum = 0;
-    for (int64_t i = 0; i < filter_size; ++i) {
-      const int64_t column = left + i % conv.across.taps * conv.across.dilation;
-      const int64_t row = top + i / conv.across.taps % conv.down.taps * conv.down.dilation;
-      const int64_t channel = first_channel + i / conv.across.taps / conv.down.taps;
-      const bool is_inside = row >= 0 && row < in.height && column >= 0 && column < in.width;
-      const float pixel = is_inside ? x.Load({point.image, channel, row * in.width + column}) : 0;
-      sum += pixel * weights[point.channel * filter_size + i];
+    for (int64_t channel = first_channel; channel < first_channel + depth; ++channel) {
+      const float* plane = x.data() + (point.image * in.channels + channel) * in.pixels();
+      for (int64_t i = 0, row = top; i < conv.down.taps; ++i, row += conv.down.dilation) {
+        for (int64_t j = 0, column = left; j < conv.across.taps; ++j, column += conv.across.dilation) {
+          const bool is_inside = row >= 0 && row < in.height && column >= 0 && column < in.width;
+          sum += (is_inside ? plane[row * in.width + column] : 0) * *weight++;
+        }
+      }
     }
     y.Store(point, sum * headers[point.channel].scale + headers[point.channel].bias);
   });
