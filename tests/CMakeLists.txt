@@ -7,20 +7,35 @@ function(mortise_add_test_plugin name)
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test_plugins/${name}")
 endfunction()
 
-add_subdirectory(aarch64)
+# For the stores that check-plugin examines with thousands of cases. No sanitized test does that.
+function(mortise_optimize)
+  if(NOT MORTISE_SANITIZE)
+    foreach(target IN LISTS ARGN)
+      target_compile_options(${target} PRIVATE -O3)
+    endforeach()
+  endif()
+endfunction()
+
+add_subdirectory(fuzz)
+
+# All other code here takes far longer to optimise than to run.
+add_compile_options(-O0)
 add_subdirectory(api)
 add_subdirectory(cli)
-add_subdirectory(devices)
-add_subdirectory(fuzz)
 add_subdirectory(isolation)
 add_subdirectory(limits)
 add_subdirectory(npu)
-add_subdirectory(peers)
 add_subdirectory(plugins)
-add_subdirectory(replacing)
 add_subdirectory(single_op)
-add_subdirectory(thin)
 add_subdirectory(unit)
+# `./dev sanitize` runs none of these.
+if(NOT MORTISE_SANITIZE)
+  add_subdirectory(aarch64)
+  add_subdirectory(devices)
+  add_subdirectory(peers)
+  add_subdirectory(replacing)
+  add_subdirectory(thin)
+endif()
 
 # One CTest test for each folder of Python tests.
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */test_*.py)

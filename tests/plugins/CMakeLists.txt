@@ -14,6 +14,7 @@ foreach(example IN ITEMS gemm_store int8_store)
   mortise_add_test_plugin(${example} "${PROJECT_SOURCE_DIR}/examples/${example}/store.cpp")
   set_target_properties(${example} PROPERTIES CXX_STANDARD 17)
 endforeach()
+mortise_optimize(faulty gemm_store growing int8_store subtle)
 
 # One plain C store, and the ways in which it can be spoiled.
 foreach(variant IN ITEMS plain shorter_table longer_table other_major null_function no_entry_point unresolved_symbol
