@@ -15,6 +15,19 @@ ModelLoader LoaderOfPart(const MortisePart* plain, DataAccess access, const Mort
                        TextOf(part.data_path), access, ReadOnnxEdits(options));
 }
 
+std::vector<NodeSupport> SupportOn(const std::shared_ptr<const Registry>& registry, const Settings& settings,
+                                   const ModelLoader& load) {
+  CheckSettings(*registry, settings);
+  const size_t threads = settings.count("threads") > 0 ? settings.count("threads") : registry->thread_count();
+  try {
+    return FindSupport(load(), *OpenStores(registry, settings, threads, threads), CompileOptionsOf(settings));
+  } catch (const StoreLost& lost) {
+    if (!settings.is_on("fall_back")) throw;
+    registry->log().Warn(lost.what(), "; going on without that store");
+    return SupportOn(registry, Without(settings, lost.store), load);
+  }
+}
+
 }  // namespace
 
 MortiseStatus* MortisePartSupport(const MortiseHost* host, const MortisePart* part,
@@ -22,13 +35,9 @@ MortiseStatus* MortisePartSupport(const MortiseHost* host, const MortisePart* pa
                                   void (*report)(void* context, const MortiseNodeSupport* node), void* context) {
   return Guarded([&] {
     NotNull(report, "report");
-    const auto registry = NotNull(host, "host").registry();
     const Settings settings{ReadSessionOptions(options)};
-    CheckSettings(*registry, settings);
-    Model model = LoaderOfPart(part, DataAccess::kMap, options)();
-    const size_t threads = settings.count("threads") > 0 ? settings.count("threads") : registry->thread_count();
-    const auto stores = OpenStores(registry, settings, threads, threads);
-    for (const NodeSupport& node : FindSupport(std::move(model), *stores, CompileOptionsOf(settings))) {
+    const ModelLoader load = LoaderOfPart(part, DataAccess::kMap, options);
+    for (const NodeSupport& node : SupportOn(NotNull(host, "host").registry(), settings, load)) {
       const std::string refusals =
           Join(node.refusals, "; ", [](const Refusal& each) { return each.store + ": " + each.reason; });
       const MortiseNodeSupport plain{sizeof plain, node.output.c_str(), node.is_supported ? 1 : 0, node.is_work ? 1 : 0,

@@ -10,8 +10,9 @@
 
 namespace mortise::host {
 
-// Calls `body(argument, lane, lane)` for each lane, and returns when all are done. The caller takes the first, and any
-// that no thread is free to take. A thread is started when it is first needed, and sleeps after a millisecond of rest.
+// Calls `body(argument, lane, lane)` for each of one or more lanes, and returns when all are done. The caller takes the
+// first, and any that no thread is free to take. A thread is started when it is first needed, and sleeps after a
+// millisecond of rest.
 void RunLanes(size_t lanes, MortiseLoopBody body, void* argument);
 
 }  // namespace mortise::host

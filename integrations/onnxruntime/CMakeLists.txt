@@ -9,6 +9,7 @@ add_library(mortise_onnxruntime MODULE
   constants.cpp
   control_flow.cpp
   custom_ops.cpp
+  engine.cpp
   factory.cpp
   log.cpp
   offered_graph.cpp

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "engine.hpp"
 #include "offered_graph.hpp"
 
 namespace mortise::ort {
@@ -21,7 +22,7 @@ struct Claims {
   std::vector<NodeSupport> support;  // By node.
 };
 
-// Sets the refusal of each node that is in no group.
+// Marks each node that is in no group as left.
 Claims FindClaims(OfferedGraph& graph, const ClaimRules& rules);
 
 }  // namespace mortise::ort

@@ -21,23 +21,45 @@ std::string ContentKey(const std::string& name, const TensorView& tensor) {
 
 }  // namespace
 
-const onnx::TensorProto& Constants::Add(Ort::ConstValueInfo constant) {
+Constant Constants::Add(Ort::ConstValueInfo constant) {
+  const std::string name = constant.GetName();
+  if (IsReplaced(name))
+    Throw(Code::kUnsupported, "the program adds its own initializer '", name, "', which providers are not shown");
   Ort::ConstValue value;
   Ort::ThrowOnError(constant.GetInitializer(value));
   const TensorView tensor(value);
-  std::string key = ContentKey(constant.GetName(), tensor);
-  if (const auto known = by_content_.find(key); known != by_content_.end()) return known->second;
+  Entry& entry = by_content_[ContentKey(name, tensor)];
+  if (entry.constant) return entry.constant;
 
   const bool is_large = tensor.bytes.size() > kLargestInlineBytes;
   onnx::TensorProto proto = is_large ? tensor.Header() : tensor.ToProto();
-  proto.set_name(StrCat(constant.GetName(), " #", by_content_.size()));
+  proto.set_name(StrCat(name, " #", count_++));
   if (is_large) {
+    entry.stored = file_.Append(tensor.bytes);
     proto.set_data_location(onnx::TensorProto::EXTERNAL);
     auto& offset = *proto.add_external_data();
     offset.set_key("offset");
-    offset.set_value(std::to_string(file_.Append(tensor.bytes)));
+    offset.set_value(std::to_string(entry.stored.offset));
   }
-  return by_content_[std::move(key)] = std::move(proto);
+  return entry.constant = std::make_shared<onnx::TensorProto>(std::move(proto));
+}
+
+void Constants::DropUnused() {
+  std::erase_if(by_content_, [&](const auto& item) {
+    if (item.second.constant.use_count() > 1) return false;
+    file_.Free(item.second.stored);
+    return true;
+  });
+}
+
+// A graph still has the file's value of an initializer that the session's options replace, and those cannot be read.
+// But they refuse a second initializer of one name.
+bool Constants::IsReplaced(const std::string& name) {
+  if (const auto known = is_replaced_.find(name); known != is_replaced_.end()) return known->second;
+  float element = 0;
+  const auto memory = Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeCPU);
+  const Ort::Value any = Ort::Value::CreateTensor<float>(memory, &element, 1, nullptr, 0);
+  return is_replaced_[name] = !Ort::Status(Ort::GetApi().AddInitializer(session_, name.c_str(), any)).IsOK();
 }
 
 }  // namespace mortise::ort

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "part.hpp"
 #include "scratch_file.hpp"
 
 namespace mortise::ort {
@@ -13,16 +14,30 @@ namespace mortise::ort {
 // the originals to compile again, as it must when a store is lost or gives back a node. So large ones go to a file.
 class Constants {
  public:
-  explicit Constants(const Log& log) : file_(log) {}
+  Constants(const OrtSessionOptions& session, const Log& log)
+      : file_(log), session_(Ort::ConstSessionOptions(&session).Clone()) {}
 
-  // The result lives as long as this does. Its name is unique among all graphs, so it can stand in the outermost.
-  const onnx::TensorProto& Add(Ort::ConstValueInfo constant);
+  // Its name gets a number, so that the constants of all graphs can stand in the outermost.
+  // Throws kUnsupported if its value cannot be had.
+  Constant Add(Ort::ConstValueInfo constant);
+  // Forgets those that nobody else holds.
+  void DropUnused();
   // Of the file with their external data, or empty.
   std::string data_path() const { return file_.path(); }
 
  private:
+  struct Entry {
+    Constant constant;
+    ScratchFile::Range stored;
+  };
+
+  bool IsReplaced(const std::string& name);
+
   ScratchFile file_;
-  std::map<std::string, onnx::TensorProto> by_content_;
+  Ort::SessionOptions session_;
+  std::map<std::string, bool> is_replaced_;
+  std::map<std::string, Entry> by_content_;
+  size_t count_ = 0;
 };
 
 }  // namespace mortise::ort

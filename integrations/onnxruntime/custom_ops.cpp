@@ -1,12 +1,13 @@
 #include "custom_ops.hpp"
 
+#include <algorithm>
 #include <list>
 #include <map>
 #include <mutex>
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "options.hpp"
+#include "engine.hpp"
 
 namespace mortise::ort {
 namespace {
@@ -39,14 +40,15 @@ struct CustomDomain {
 };
 
 bool IsKnownToOnnxRuntime(const std::string& domain) {
-  return domain.empty() || domain.starts_with("ai.onnx") || domain.starts_with("com.microsoft");
+  return domain.empty() || domain == "ai.onnx.ml" || domain.starts_with("ai.onnx.preview") || domain == "com.microsoft";
 }
 
-std::map<std::string, std::set<std::string>> ListCustomOps(const Host& host) {
-  const auto report = nlohmann::json::parse(host.PluginsJson());
+std::map<std::string, std::set<std::string>> ListCustomOps(const ProviderOptions& options) {
+  const auto report = nlohmann::json::parse(Engine(options).host().PluginsJson());
   std::map<std::string, std::set<std::string>> types_by_domain;
   for (const auto& plugin : report.at("plugins")) {
     for (const auto& store : plugin.at("stores")) {
+      if (std::ranges::contains(options.session.exclude, store.at("name").get<std::string>())) continue;
       for (const auto& op : store.at("ops")) {
         const std::string domain = op.at("domain");
         if (!IsKnownToOnnxRuntime(domain)) types_by_domain[domain].insert(op.at("type").get<std::string>());
@@ -62,7 +64,7 @@ void DeclareCustomOps(OrtSessionOptions& session) {
   // Sessions borrow their domains and never say when they are done, so each different one is kept for good.
   static std::mutex mutex;
   static auto& domains = *new std::map<std::pair<std::string, std::set<std::string>>, CustomDomain>();
-  for (const auto& [name, types] : ListCustomOps(Host(ReadProviderOptions(session).host))) {
+  for (const auto& [name, types] : ListCustomOps(ReadProviderOptions(session))) {
     const std::scoped_lock lock(mutex);
     CustomDomain& domain = domains.try_emplace({name, types}, name, types).first->second;
     Ort::ThrowOnError(Ort::GetApi().AddCustomOpDomain(&session, domain.handle));

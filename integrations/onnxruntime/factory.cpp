@@ -54,7 +54,7 @@ class Factory : public OrtEpFactory {
                                    OrtEp** provider) noexcept {
     return Guarded([&] {
       const Release release = static_cast<Factory*>(self)->release_;
-      *provider = std::make_unique<Provider>(ReadProviderOptions(*options), *logger, release).release();
+      *provider = std::make_unique<Provider>(*options, ReadProviderOptions(*options), *logger, release).release();
     });
   }
 

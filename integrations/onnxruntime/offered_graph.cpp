@@ -30,15 +30,13 @@ OfferedGraph::OfferedGraph(Ort::ConstGraph graph, Translator& translator) {
                      positions_of(source.GetOutputs())};
     for (const size_t value : node.reads()) values[value].readers.push_back(nodes.size());
     for (const size_t value : node.outputs) values[value].producer = nodes.size();
+    node.is_left = !source.GetEpName().empty() || node.outputs.empty();
     try {
-      if (source.GetEpName().empty() && !node.outputs.empty()) {
-        node.fragment = translator.Translate(source);
-      } else {
-        node.refusal = "";
-      }
+      if (!node.is_left) node.fragment = translator.Translate(source);
     } catch (const Error& error) {
       if (error.code() != Code::kUnsupported) throw;
-      node.refusal = error.what();
+      node.is_left = true;
+      node.reason = error.what();
     }
     nodes.push_back(std::move(node));
   }

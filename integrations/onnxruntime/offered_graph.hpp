@@ -27,8 +27,8 @@ struct OfferedNode {
   std::vector<size_t> captures;  // What its subgraphs read.
   std::vector<size_t> outputs;
   Fragment fragment;
-  // Why we do not fuse it. The text is empty if there is nothing to tell, as when another provider has it.
-  std::optional<std::string> refusal;
+  bool is_left = false;  // It is in none of our groups.
+  std::string reason;    // Why, if the user should know.
 
   std::vector<size_t> reads() const;
 };

@@ -3,20 +3,15 @@
 #include <onnxruntime_session_options_config_keys.h>
 
 #include <algorithm>
-#include <array>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <charconv>
+#include <functional>
 #include <map>
 #include <ranges>
 
 namespace mortise::ort {
 namespace {
-
-// The other options of a session name a whole model's inputs, outputs or file, and a session here has only a part.
-constexpr auto kSessionKeys = std::to_array<std::string_view>(
-    {"prefer", "exclude", "require", "device", "precision", "optimize", "fall_back", "threads", "check_finite"});
-constexpr std::string_view kOtherKeys = "dump, plugin_dirs, store_options, isolate, store_timeout and probe";
 
 std::vector<std::string> Split(std::string_view list, char separator) {
   std::vector<std::string> items;
@@ -25,12 +20,6 @@ std::vector<std::string> Split(std::string_view list, char separator) {
       items.push_back(std::move(text));
   }
   return items;
-}
-
-bool TakesNames(std::string_view key) {
-  size_t row = 0;
-  while (MortiseSessionOptionInfo(row)->key != key) ++row;
-  return MortiseSessionOptionInfo(row)->type == MORTISE_OPTION_NAMES;
 }
 
 [[noreturn]] void RejectValue(const std::string& key, const std::string& value, const char* wanted) {
@@ -51,36 +40,33 @@ bool ReadSwitch(const std::string& key, const std::string& value) {
   return word == "true" || word == "1";
 }
 
-[[noreturn]] void RejectKey(const std::string& key) {
-  const bool is_about_shapes = key == "input_shapes" || key.starts_with("dynamic_");
+void SetOption(const std::string& key, const std::string& value, HostOptions& host, SessionOptions& session) {
+  const auto pass_on = [&](const std::string& text) { session.key_values.push_back(StrCat(key, "=", text)); };
+  const auto as_it_is = [&] { pass_on(value); };
+  // The other options of a session speak of a whole model's inputs or file, and a session here has only a part.
+  const std::map<std::string, std::function<void()>> setters{
+      {"plugin_dirs", [&] { host.plugin_directories = Split(value, ':'); }},
+      {"store_options", [&] { host.store_options.append_range(Split(value, ',')); }},
+      {"isolate", [&] { host.isolate = Split(value, ','); }},
+      {"store_timeout", [&] { host.store_timeout_seconds = ReadSeconds(key, value); }},
+      {"probe", [&] { host.skip_probe = !ReadSwitch(key, value); }},
+      {"prefer", [&] { session.prefer = Split(value, ','); }},
+      {"exclude", [&] { session.exclude = Split(value, ','); }},
+      {"require", [&] { session.require = Split(value, ','); }},
+      {"device", [&] { std::ranges::for_each(Split(value, ','), pass_on); }},
+      {"dump", [&] { session.dump_file = value; }},
+      {"precision", as_it_is},
+      {"optimize", as_it_is},
+      {"fall_back", as_it_is},
+      {"threads", as_it_is},
+      {"seed", as_it_is},
+      {"check_finite", as_it_is}};
+  if (const auto setter = setters.find(key); setter != setters.end()) return setter->second();
+  if (key.contains('.')) return host.store_options.push_back(StrCat(key, "=", value));
+  const bool is_about_shapes = key == "input_shapes" || key.starts_with("dynamic_") || key.ends_with("dim_sizes");
   Throw(Code::kInvalidArgument, kProviderName, " has no option '", key, "'; it takes ",
-        kSessionKeys | std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>(), ", ", kOtherKeys,
+        setters | std::views::keys | std::views::join_with(std::string_view(", ")) | std::ranges::to<std::string>(),
         is_about_shapes ? ". Fix shapes with ONNX Runtime's free-dimension overrides" : "");
-}
-
-void SetOption(const std::string& key, const std::string& value, ProviderOptions& options) {
-  HostOptions& host = options.host;
-  std::vector<std::string>& key_values = options.session.key_values;
-  if (std::ranges::contains(kSessionKeys, key)) {
-    for (const std::string& each : TakesNames(key) ? Split(value, ',') : std::vector{value})
-      key_values.push_back(StrCat(key, "=", each));
-  } else if (key == "dump") {
-    options.session.dump_file = value;
-  } else if (key == "plugin_dirs") {
-    host.plugin_directories = Split(value, ':');
-  } else if (key == "store_options") {
-    host.store_options.append_range(Split(value, ','));
-  } else if (key.contains('.')) {
-    host.store_options.push_back(StrCat(key, "=", value));
-  } else if (key == "isolate") {
-    host.isolate = Split(value, ',');
-  } else if (key == "store_timeout") {
-    host.store_timeout_seconds = ReadSeconds(key, value);
-  } else if (key == "probe") {
-    host.skip_probe = !ReadSwitch(key, value);
-  } else {
-    RejectKey(key);
-  }
 }
 
 }  // namespace
@@ -97,7 +83,7 @@ ProviderOptions ReadProviderOptions(const OrtSessionOptions& session) {
                           .has_cpu_fallback = entries[kOrtSessionOptionsDisableCPUEPFallback] != "1"};
   const std::string prefix = StrCat("ep.", boost::to_lower_copy(std::string(kProviderName)), ".");
   for (const auto& [key, value] : entries) {
-    if (key.starts_with(prefix)) SetOption(key.substr(prefix.size()), value, options);
+    if (key.starts_with(prefix)) SetOption(key.substr(prefix.size()), value, options.host, options.session);
   }
   return options;
 }

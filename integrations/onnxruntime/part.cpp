@@ -27,24 +27,4 @@ std::string Part::Serialize() const {
   return model.SerializeAsString();
 }
 
-std::map<std::string, NodeSupport> Engine::FindSupport(const Part& part, const std::string& data_path) const {
-  const std::string model = part.Serialize();
-  const MortisePart plain{sizeof plain, model.data(), model.size(), data_path.c_str()};
-  std::map<std::string, NodeSupport> found;
-  const auto add = [](void* context, const MortiseNodeSupport* node) {
-    (*static_cast<decltype(found)*>(context))[node->output] = {node->is_supported != 0, node->is_work != 0,
-                                                               node->refusals};
-  };
-  detail::Check(MortisePartSupport(host_.get(), &plain, detail::PlainOptions(options_).get(), add, &found));
-  return found;
-}
-
-Session Engine::Open(const Part& part, const std::string& data_path) const {
-  const std::string model = part.Serialize();
-  const MortisePart plain{sizeof plain, model.data(), model.size(), data_path.c_str()};
-  MortiseSession* session = nullptr;
-  detail::Check(MortiseSessionCreateForPart(host_.get(), &plain, detail::PlainOptions(options_).get(), &session));
-  return {host_, session};
-}
-
 }  // namespace mortise::ort

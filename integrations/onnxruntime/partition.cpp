@@ -26,15 +26,22 @@ bool Fits(Dims dims, const MortiseType& declared) {
   return declared.rank == MORTISE_UNKNOWN || std::ranges::equal(dims, Dims(declared.dims, declared.rank), fits);
 }
 
-// The ranks stay where they hold, since the fast stores need them.
-Part WithOpenShapes(Part part, const std::vector<TensorView>& inputs) {
-  for (auto [declared, given] : std::views::zip(part.inputs, inputs)) {
-    onnx::TypeProto::Tensor& type = *declared.mutable_type()->mutable_tensor_type();
-    if (!type.has_shape()) continue;
-    for (auto& dim : *type.mutable_shape()->mutable_dim()) dim.Clear();
-    if (std::cmp_not_equal(type.shape().dim_size(), given.dims.size())) type.clear_shape();
+// The fast stores need to know ranks.
+Part WithOnlyRanks(Part part, const std::vector<size_t>& ranks) {
+  for (auto [input, rank] : std::views::zip(part.inputs, ranks)) {
+    onnx::TensorShapeProto& shape = *input.mutable_type()->mutable_tensor_type()->mutable_shape();
+    shape.Clear();
+    for (size_t axis = 0; axis < rank; ++axis) shape.add_dim();
   }
   return part;
+}
+
+// These operators give a cache back in the shape that it came in, for as long as it has room.
+bool IsCache(const Part& part, size_t output) {
+  return std::ranges::any_of(part.fragment.graph.node(), [&](const onnx::NodeProto& node) {
+    return (node.op_type() == "GroupQueryAttention" || node.op_type() == "TensorScatter") &&
+           std::ranges::contains(node.output(), part.outputs[output].name());
+  });
 }
 
 // `strings` keeps those that had to be packed.
@@ -53,7 +60,10 @@ MortiseThreadPool ThreadsOf(Ort::KernelContext context) {
       const auto& [call, with] = *static_cast<decltype(loop)*>(opaque);
       call(with, index, index);
     };
-    Ort::KernelContext(static_cast<OrtKernelContext*>(kernel)).ParallelFor(run, count, 0, &loop);
+    const Ort::Status status(
+        Ort::GetApi().KernelContext_ParallelFor(static_cast<OrtKernelContext*>(kernel), run, count, 0, &loop));
+    // It fails only before it starts, and nothing may be thrown through a store.
+    for (size_t index = 0; !status.IsOK() && index < count; ++index) run(&loop, index);
   };
   return {sizeof(MortiseThreadPool), context.GetOrtKernelContext(), SIZE_MAX, parallel_for};
 }
@@ -98,7 +108,7 @@ void Partition::Run(Ort::KernelContext context) {
 
   const MortiseThreadPool threads = ThreadsOf(context);
   const auto allocate = [&](size_t output, DataType type, Dims dims, size_t /*byte_size*/) {
-    return UnlessItIsAnInput(OutputOf(context, output_positions_[output], type, dims), output, given);
+    return OfferOutput(OutputOf(context, output_positions_[output], type, dims), output, given);
   };
   std::vector<Tensor> outputs = OutputsInPlace(context, given);
   SessionFor(given).Run(inputs, outputs, {.threads = &threads, .allocate_output = std::ref(allocate)});
@@ -111,17 +121,19 @@ void Partition::Run(Ort::KernelContext context) {
 const Session& Partition::SessionFor(const std::vector<TensorView>& inputs) {
   const auto fits = [&](size_t i) { return Fits(inputs[i].dims, *session_->input(i).type); };
   if (std::ranges::all_of(std::views::iota(size_t{0}, inputs.size()), fits)) return *session_;
+  const auto ranks = inputs | std::views::transform([](const TensorView& input) { return input.dims.size(); }) |
+                     std::ranges::to<std::vector>();
   const std::scoped_lock lock(mutex_);
-  if (!for_any_shapes_) for_any_shapes_ = open_(WithOpenShapes(part_, inputs));
-  return *for_any_shapes_;
+  if (!open_sessions_.contains(ranks)) open_sessions_.emplace(ranks, open_(WithOnlyRanks(part_, ranks)));
+  return open_sessions_.at(ranks);
 }
 
 // An update in place must be known before the run is planned, but ONNX Runtime shows an output's memory only to a
-// caller that knows its shape. So it is learnt from the first run, which copies.
+// caller that knows its shape. So a cache that is shared is learnt from the first run, which copies.
 std::vector<Tensor> Partition::OutputsInPlace(Ort::KernelContext context, const std::vector<TensorView>& inputs) {
   std::vector<Tensor> outputs(output_positions_.size());
   const std::scoped_lock lock(mutex_);
-  std::erase_if(shared_buffers_, [&](const auto& entry) {
+  std::erase_if(shared_caches_, [&](const auto& entry) {
     const auto& [output, buffer] = entry;
     const auto input = std::ranges::find_if(inputs, [&](const TensorView& each) {
       return each.bytes.data() == buffer.address && std::ranges::equal(each.dims, buffer.shape);
@@ -134,15 +146,16 @@ std::vector<Tensor> Partition::OutputsInPlace(Ort::KernelContext context, const 
   return outputs;
 }
 
-void* Partition::UnlessItIsAnInput(Ort::UnownedValue target, size_t output, const std::vector<TensorView>& inputs) {
+void* Partition::OfferOutput(Ort::UnownedValue target, size_t output, const std::vector<TensorView>& inputs) {
   const TensorView view{Ort::ConstValue(target)};
   const auto overlapped = std::ranges::find_if(inputs, [&](const TensorView& input) {
     return std::less()(input.bytes.begin(), view.bytes.end()) && std::less()(view.bytes.begin(), input.bytes.end());
   });
   if (overlapped == inputs.end()) return target.GetTensorMutableRawData();
-  if (overlapped->bytes.data() == view.bytes.data() && std::ranges::equal(overlapped->dims, view.dims)) {
+  if (overlapped->bytes.data() == view.bytes.data() && std::ranges::equal(overlapped->dims, view.dims) &&
+      IsCache(part_, output)) {
     const std::scoped_lock lock(mutex_);
-    shared_buffers_[output] = {target.GetTensorMutableRawData(), Shape(view.dims.begin(), view.dims.end())};
+    shared_caches_[output] = {target.GetTensorMutableRawData(), Shape(view.dims.begin(), view.dims.end())};
   }
   return nullptr;
 }

@@ -33,8 +33,8 @@ class Partition : public OrtNodeComputeInfo {
   void Run(Ort::KernelContext context);
   const Session& SessionFor(const std::vector<TensorView>& inputs);
   std::vector<Tensor> OutputsInPlace(Ort::KernelContext context, const std::vector<TensorView>& inputs);
-  // The memory of an output, for the run to write to, or null.
-  void* UnlessItIsAnInput(Ort::UnownedValue target, size_t output, const std::vector<TensorView>& inputs);
+  // The memory of an output, for the run to write to, or null if an input lies there.
+  void* OfferOutput(Ort::UnownedValue target, size_t output, const std::vector<TensorView>& inputs);
 
   Part part_;
   Opener open_;
@@ -43,9 +43,10 @@ class Partition : public OrtNodeComputeInfo {
   std::vector<size_t> output_positions_;
   std::optional<Session> session_;
 
-  std::mutex mutex_;                               // Guards all that follows.
-  std::optional<Session> for_any_shapes_;          // Made when an input is not as ONNX Runtime declared it.
-  std::map<size_t, SharedBuffer> shared_buffers_;  // By output, as earlier runs found them.
+  std::mutex mutex_;  // Guards all that follows.
+  // By the ranks of the inputs, for those that are not as ONNX Runtime declared them.
+  std::map<std::vector<size_t>, Session> open_sessions_;
+  std::map<size_t, SharedBuffer> shared_caches_;  // By output, as earlier runs found them.
 };
 
 }  // namespace mortise::ort

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <exception>
 #include <map>
 #include <mutex>
 #include <set>
@@ -20,12 +21,13 @@ using Release = std::array<int, 3>;
 class Provider : public OrtEp {
  public:
   // Throws if the options are wrong.
-  Provider(const ProviderOptions& options, const OrtLogger& logger, Release release);
+  Provider(const OrtSessionOptions& session, const ProviderOptions& options, const OrtLogger& logger, Release release);
   Provider(const Provider&) = delete;
   Provider& operator=(const Provider&) = delete;
   ~Provider() { log_.Close(); }
 
  private:
+  void ClaimOrFailLater(Ort::ConstGraph graph, OrtEpGraphSupportInfo* answer);
   void Claim(Ort::ConstGraph graph, OrtEpGraphSupportInfo* answer);
   void LogReasons(const OfferedGraph& graph, const Claims& claims);
   Partition& AddPartition(Ort::ConstGraph graph, Ort::ConstNode fused);
@@ -36,6 +38,7 @@ class Provider : public OrtEp {
   Constants constants_;
   ClaimRules rules_;
   Ort::KernelRegistry kernels_;
+  std::exception_ptr failure_;  // Of a claim.
   std::once_flag trimmed_;
   std::set<std::string> logged_;                 // A graph may be offered several times.
   std::map<size_t, Part> claimed_;               // In the last graph, by the lowest id of their nodes.

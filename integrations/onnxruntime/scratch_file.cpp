@@ -50,7 +50,7 @@ void ScratchFile::Create() {
   if (descriptor_ < 0) Fail("cannot make a file for the weights: ", cause);
 }
 
-uint64_t ScratchFile::Append(std::string_view bytes) {
+ScratchFile::Range ScratchFile::Append(std::string_view bytes) {
   if (descriptor_ < 0) Create();
   const uint64_t offset = (size_ + kOffsetAlignment - 1) / kOffsetAlignment * kOffsetAlignment;
   if (PassesFileSizeLimit(offset + bytes.size())) Fail("the weights pass the limit on a file's size (ulimit -f)");
@@ -61,7 +61,13 @@ uint64_t ScratchFile::Append(std::string_view bytes) {
     done += count;
   }
   size_ = offset + bytes.size();
-  return offset;
+  return {offset, bytes.size()};
+}
+
+void ScratchFile::Free(Range range) const {
+  if (range.size == 0) return;
+  fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(range.offset),
+            static_cast<off_t>(range.size));
 }
 
 std::string ScratchFile::path() const { return descriptor_ >= 0 ? StrCat("/proc/self/fd/", descriptor_) : ""; }

@@ -11,13 +11,20 @@ namespace mortise::ort {
 // A file without a name, which only this process can read, and which is gone with it. It is made by the first Append.
 class ScratchFile {
  public:
+  struct Range {
+    uint64_t offset = 0;
+    uint64_t size = 0;
+  };
+
   explicit ScratchFile(const Log& log) : log_(log) {}
   ScratchFile(const ScratchFile&) = delete;
   ScratchFile& operator=(const ScratchFile&) = delete;
   ~ScratchFile();
 
-  // Returns their offset, which suits any type of element.
-  uint64_t Append(std::string_view bytes);
+  // Their offset suits any type of element.
+  Range Append(std::string_view bytes);
+  // Gives its space back, if the file system can.
+  void Free(Range range) const;
   // What opens it again. Empty while there is none.
   std::string path() const;
 

@@ -94,8 +94,8 @@ Fragment Translator::Translate(Ort::ConstNode node) {
 std::string Translator::NameOf(Ort::ConstValueInfo value, Fragment& reader) {
   if (value == nullptr) return "";
   if (!value.IsConstantInitializer()) return value.GetName();
-  const onnx::TensorProto*& constant = seen_constants_[value];
-  if (constant == nullptr) constant = &constants_.Add(value);
+  Constant& constant = seen_constants_[value];
+  if (constant == nullptr) constant = constants_.Add(value);
   reader.constants[constant->name()] = constant;
   return constant->name();
 }

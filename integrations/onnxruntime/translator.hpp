@@ -29,7 +29,7 @@ class Translator {
   Constants& constants_;
   FindFused find_fused_;
   std::map<std::string, int64_t> opsets_;
-  std::map<const OrtValueInfo*, const onnx::TensorProto*> seen_constants_;
+  std::map<const OrtValueInfo*, Constant> seen_constants_;
 };
 
 }  // namespace mortise::ort

@@ -1,10 +1,11 @@
 """What the provider takes, and what it leaves to ONNX Runtime."""
 
 import numpy as np
+import onnxruntime
 import pytest
 from harness import parse_model
 from onnx import helper
-from provider import check, normal, open_session, with_plugin
+from provider import check, normal, open_session, session_options, with_plugin
 
 # ONNX Runtime has this operator, and Mortise has not.
 UNKNOWN = "com.microsoft.Inverse"
@@ -102,6 +103,49 @@ def test_a_stores_custom_operator_runs():
     model = parse_model("g (float[n] x) => (float[n] y) { y = com.example.Minus(x) }", domains=["com.example"])
     (y,) = open_session(model, **with_plugin("fragile")).run(None, {"x": np.float32([1, -2])})
     assert y.tolist() == [-1, 2]
+
+
+def test_a_node_that_the_required_store_gives_back_runs_on_another():
+    model = parse_model("g (float[2, 4] x, float[4] b) => (float[2, 4] y) { y = Add(x, b) }")
+    check(model, {"x": normal(2, 4), "b": normal(4)}, fallback=True, **with_plugin("counting", require="counting"))
+
+
+def test_an_initializer_that_the_program_replaces_has_the_programs_value(capfd):
+    weights = {"w": np.float32([1, 1]), "k": np.float32([2, 2])}
+    model = parse_model(
+        "g (float[2] x) => (float[2] y) { [scale] a = Mul(x, k) [shift] y = Add(a, w) }", weights=weights
+    )
+    settings, mine = session_options(fallback=True), onnxruntime.OrtValue.ortvalue_from_numpy(np.float32([5, 5]))
+    settings.add_initializer("w", mine)
+    assert open_session(model, settings).run(None, {"x": np.float32([0, 1])})[0].tolist() == [5, 7]
+    log = capfd.readouterr().err
+    assert "'shift' (Add) is left" in log
+    assert "'scale'" not in log
+
+
+def test_nodes_that_nothing_reads_need_no_cpu_provider():
+    model = parse_model("g (float[2] x) => (float[2] k) { unread = Relu(x) }", weights={"k": normal(2)})
+    check(model, {"x": normal(2)})
+
+
+def test_a_store_that_is_excluded_does_not_hide_the_models_function_of_its_operator():
+    model = parse_model(
+        """g (float[4] x) => (float[4] y) { y = com.example.Minus(x) }
+        <domain: "com.example", opset_import: ["": 21]> Minus (v) => (w) { w = Neg(v) }""",
+        domains=["com.example"],
+    )
+    check(model, {"x": normal(4)}, **with_plugin("fragile", exclude="fragile"))
+
+
+def test_a_store_that_dies_while_it_is_asked_fails_the_session(tmp_path):
+    model = parse_model("g (float[4] x) => (float[4] y) { y = Neg(x) }")
+    options = with_plugin("fragile", prefer="fragile", isolate="fragile")
+    options["store_options"] = {"fragile.trigger": tmp_path / "trigger"}
+    (tmp_path / "trigger").write_text("CheckSupported segfault")
+    with pytest.raises(Exception, match=r"fragile.*SIGSEGV"):
+        open_session(model, fallback=True, **options)
+    (tmp_path / "trigger").write_text("CheckSupported segfault")
+    assert check(model, {"x": normal(4)}, fall_back=True, **options) == {"ours": 1}
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -54,7 +54,7 @@ def test_lists_have_separators(capfd):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"prefre": "aicore"}, "has no option 'prefre'; it takes prefer, "),
+        ({"prefre": "aicore"}, "has no option 'prefre'; it takes .* prefer, "),
         ({"input_shapes": "x:1"}, "free-dimension overrides"),
         ({"prefer": "absent"}, "'absent'"),
         ({"threads": "many"}, "the option 'threads' is 'many'"),
@@ -67,6 +67,11 @@ def test_lists_have_separators(capfd):
 def test_a_wrong_option_fails_the_session(options, words):
     with pytest.raises(Exception, match=words):
         open_session(RELU, from_strings(**options))
+
+
+def test_a_wrong_option_is_found_before_onnx_runtime_could_go_on_without_the_provider():
+    with pytest.raises(Exception, match="'absent'"):
+        mortise.add_to_onnxruntime(onnxruntime.SessionOptions(), prefer="absent")
 
 
 def test_session_options_take_effect():

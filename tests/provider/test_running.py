@@ -5,6 +5,7 @@ import subprocess
 import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -37,19 +38,47 @@ def test_an_input_with_a_default_may_be_fed():
 
 def test_a_stale_declaration_inside_the_model_does_no_harm():
     model = parse_model(
-        "g (float[n, 3, 3] x) => (float[m, 3, 3] y) <float[1, 3, 3] a> { a = com.microsoft.Trilu(x) y = Relu(a) }",
-        domains=["com.microsoft"],
+        "g (float[n] x, int64[r] shape) => (y) <float[1, 2, 2] b> { a = Reshape(x, shape) b = Sin(a) y = Neg(b) }"
     )
-    check(model, *({"x": normal(batch, 3, 3)} for batch in (1, 2, 1)), fallback=True)
+    feeds = [{"x": normal(np.prod(shape)), "shape": np.array(shape)} for shape in ([1, 2, 2], [2, 2, 2], [4, 2])]
+    assert check(model, *feeds, fallback=True, **with_plugin("counting", require="counting"))["ours"] == 1
+
+
+def bind_in_place(session, buffer, source, result, **others):
+    binding = session.io_binding()
+    for bind, name in ((binding.bind_input, source), (binding.bind_output, result)):
+        bind(name, "cpu", 0, np.float32, buffer.shape, buffer.ctypes.data)
+    for name, value in others.items():
+        binding.bind_cpu_input(name, value)
+    return binding
+
+
+def test_a_bound_cache_is_updated_where_it_lies():
+    model = parse_model(
+        "g (float[1, n, 4] past, float[1, 1, 4] row, int64[1] at) => (float[1, n, 4] present) "
+        "{ present = TensorScatter(past, row, at) }",
+        opset=24,
+    )
+    session, cache = open_session(model), np.zeros((1, 5, 4), np.float32)
+    for step in range(4):
+        others = {"row": np.full((1, 1, 4), step + 1, np.float32), "at": np.array([step])}
+        session.run_with_iobinding(bind_in_place(session, cache, "past", "present", **others))
+    (copy,) = session.run(None, {"past": cache, "row": np.ones((1, 1, 4), np.float32), "at": np.array([4])})
+    assert (cache[0, :, 0].tolist(), copy[0, :, 0].tolist()) == ([1, 2, 3, 4, 0], [1, 2, 3, 4, 1])
+
+
+def test_an_output_that_was_once_bound_to_an_input_may_grow():
+    session = open_session(parse_model("g (float[n] x, float[k] z) => (y) { a = Neg(x) y = Concat<axis = 0>(a, z) }"))
+    x = normal(64)
+    session.run_with_iobinding(bind_in_place(session, x, "x", "y", z=normal(0)))
+    assert_same(session.run(None, {"x": x, "z": normal(3)}), [np.concatenate([normal(64), normal(3)])])
 
 
 @pytest.mark.parametrize("node", ["Neg(x)", "Transpose(x)", "MatMul(x, x)"])
 def test_one_buffer_may_be_bound_as_input_and_output(node):
     session = open_session(parse_model(f"g (float[n, n] x) => (float[n, n] y) {{ y = {node} }}"))
     shared = normal(40, 40) / 8
-    binding = session.io_binding()
-    for bind, name in ((binding.bind_input, "x"), (binding.bind_output, "y")):
-        bind(name, "cpu", 0, np.float32, shared.shape, shared.ctypes.data)
+    binding = bind_in_place(session, shared, "x", "y")
     for _ in range(3):
         wanted = session.run(None, {"x": shared.copy()})
         session.run_with_iobinding(binding)
@@ -135,6 +164,15 @@ def test_weights_are_in_memory_once_and_leave_no_file(tmp_path):
     growth, files = in_fresh_process(script, tmp_path / "m.onnx", TMPDIR=str(tmp_path / "scratch")).stdout.split()
     assert int(growth) < 1.5 * layers * width * width * 4
     assert files == "[]"
+
+
+def test_weights_that_are_left_to_onnx_runtime_take_no_room(monkeypatch, tmp_path):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    model = parse_model("g (float[1, 512] x) => (y) { p = MatMul(x, w) y = Neg(p) }", weights={"w": normal(512, 512)})
+    session = open_session(model, fallback=True, **with_plugin("counting", require="counting"))
+    (scratch,) = (file for file in Path("/proc/self/fd").iterdir() if file.resolve().parent == tmp_path.resolve())
+    assert scratch.stat().st_blocks * 512 < scratch.stat().st_size / 8
+    del session
 
 
 def test_without_a_folder_to_write_to_it_still_runs(monkeypatch, tmp_path, capfd):
