@@ -34,6 +34,35 @@ void FixDeclaredDims(onnx::GraphProto& graph, const char* option, std::string_vi
   }
 }
 
+// Exporters store a weight in any of these forms, and ONNX Runtime replaces each.
+void ReplaceInitializers(onnx::GraphProto& graph, const Initializers& replacements) {
+  const auto replace = [&](std::string name, onnx::TensorProto& tensor) {
+    tensor = ToProto(replacements.at(name));
+    tensor.set_name(std::move(name));
+  };
+  for (onnx::TensorProto& initializer : *graph.mutable_initializer()) {
+    if (replacements.contains(initializer.name())) replace(initializer.name(), initializer);
+  }
+  for (int i = graph.sparse_initializer_size(); i-- > 0;) {
+    const std::string& name = graph.sparse_initializer(i).values().name();
+    if (!replacements.contains(name)) continue;
+    replace(name, *graph.add_initializer());
+    graph.mutable_sparse_initializer()->DeleteSubrange(i, 1);
+  }
+  for (onnx::NodeProto& node : *graph.mutable_node()) {
+    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+      if (attribute.has_g()) ReplaceInitializers(*attribute.mutable_g(), replacements);
+    }
+    const bool is_constant = node.op_type() == "Constant" && (node.domain().empty() || node.domain() == "ai.onnx");
+    if (!is_constant || node.output_size() != 1 || !replacements.contains(node.output(0))) continue;
+    node.clear_attribute();
+    onnx::AttributeProto& value = *node.add_attribute();
+    value.set_name("value");
+    value.set_type(onnx::AttributeProto::TENSOR);
+    replace(node.output(0), *value.mutable_t());
+  }
+}
+
 // Each node gets a seed of its own, or all would draw the same numbers.
 void SeedRandomNodes(google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes, std::mt19937_64& seeds) {
   for (onnx::NodeProto& node : nodes) {
@@ -78,12 +107,7 @@ void ApplyEdits(const OnnxEdits& edits, onnx::ModelProto& model) {
     if (input.type().has_tensor_type() && std::ranges::contains(edits.any_rank, input.name()))
       input.mutable_type()->mutable_tensor_type()->clear_shape();
   }
-  for (onnx::TensorProto& initializer : *graph.mutable_initializer()) {
-    const auto replacement = edits.initializers.find(initializer.name());
-    if (replacement == edits.initializers.end()) continue;
-    initializer = ToProto(replacement->second);
-    initializer.set_name(replacement->first);
-  }
+  if (!edits.initializers.empty()) ReplaceInitializers(graph, edits.initializers);
   if (edits.seed == 0) return;
   std::mt19937_64 seeds(edits.seed);
   SeedRandomNodes(*graph.mutable_node(), seeds);

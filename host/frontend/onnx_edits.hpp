@@ -21,7 +21,7 @@ struct OnnxEdits {
   std::vector<std::string> any_rank;
   size_t seed = 0;
   std::filesystem::path data_folder;
-  Initializers initializers;  // They replace those of the main graph, whose data is then not read.
+  Initializers initializers;  // They replace initializers and Constant nodes, whose data is then not read.
 
   // The name of one that is set, or null.
   const char* AnySet() const;

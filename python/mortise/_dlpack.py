@@ -25,14 +25,23 @@ _BY_TYPE_CODE = {
 _CODES_NOT_IN_NUMPY = {name.format(bits=16): code for code, name in _BY_TYPE_CODE.items() if code == 4 or code >= 10}
 
 
-def from_dlpack(tensor: Any) -> NDArray[Any]:
-    if (device := int(tensor.__dlpack_device__()[0])) not in _CPU_READABLE:
+def _require_readable(device: int) -> None:
+    if device not in _CPU_READABLE:
         raise ValueError(f"it is on a device of DLPack's type {device}; move it to the CPU")
+
+
+def from_dlpack(tensor: Any) -> NDArray[Any]:
+    _require_readable(int(tensor.__dlpack_device__()[0]))
     try:
         capsule = tensor.__dlpack__(max_version=(1, 0))
     except TypeError:  # It is older than DLPack 1.0.
         capsule = tensor.__dlpack__()
-    array, code = _native.view_dlpack(capsule)
+    return from_capsule(capsule)
+
+
+def from_capsule(capsule: Any) -> NDArray[Any]:
+    array, code, device = _native.view_dlpack(capsule)
+    _require_readable(device)
     if code not in _BY_TYPE_CODE:
         raise ValueError(f"ONNX has no data type like DLPack's type {code}")
     return array.view(dtype_named(_BY_TYPE_CODE[code].format(bits=8 * array.itemsize)))

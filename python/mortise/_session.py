@@ -4,6 +4,7 @@ import json
 import operator
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Protocol, TypeAlias, Unpack
 
 import numpy as np
@@ -30,7 +31,7 @@ Inputs: TypeAlias = Mapping[str, Any] | Sequence[Any]
 Report: TypeAlias = dict[str, Any]
 
 # What opening sets. A pickle keeps any other attribute, such as a subclass's.
-_OPENED = ("_model", "_options", "_host", "_native", "_desc", "_input_names", "_output_names", "_feeding")
+_OPENED = ("_model", "_stamp", "_options", "_host", "_native", "_desc", "_input_names", "_output_names", "_feeding")
 
 
 def _path_or_bytes(model: Model) -> str | bytes:
@@ -41,6 +42,20 @@ def _path_or_bytes(model: Model) -> str | bytes:
     if not hasattr(model, "SerializeToString"):
         raise TypeError(f"the model is of type {type(model).__name__}; wanted a path, bytes or an onnx.ModelProto")
     return model.SerializeToString()
+
+
+def is_onnx(model: Model) -> bool:
+    """The library tells the kinds of file apart by their suffixes."""
+    return not isinstance(model, str | os.PathLike) or not os.fspath(model).lower().endswith((".mtm", ".json"))
+
+
+def _stamp_of(model: str | bytes) -> tuple[int, ...] | None:
+    """What changes when a file is written to or replaced."""
+    try:
+        status = Path(model).stat() if isinstance(model, str) else None
+    except OSError:
+        return None
+    return status and (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns)
 
 
 def _report(text: str) -> Report:
@@ -63,7 +78,7 @@ class Session:
         self._open(_path_or_bytes(model), settle(options))
 
     def _open(self, model: str | bytes, options: Options) -> None:
-        self._model, self._options = model, options
+        self._model, self._stamp, self._options = model, _stamp_of(model), options
         self._host = host_for(options)
         if isinstance(model, bytes):
             self._native = self._host.open_bytes(native_options(options), model)
@@ -74,6 +89,9 @@ class Session:
         self._output_names = [port.name for port in self._desc.outputs]
         # The session that takes every default input that has been fed so far, and the names of those.
         self._feeding: tuple[NativeSession, list[str]] = (self._native, [])
+
+    def _has_file_changed(self) -> bool:
+        return _stamp_of(self._model) != self._stamp
 
     def __getstate__(self) -> dict[str, Any]:
         added = {name: value for name, value in vars(self).items() if name not in _OPENED}

@@ -152,8 +152,9 @@ nb::tuple ViewDlpack(nb::handle capsule) {
   const nb::object array = StealOrThrow(
       PyArray_New(&PyArray_Type, static_cast<int>(foreign->ndim()), foreign->shape_ptr(), NPY_VOID, strides.data(),
                   const_cast<void*>(foreign->data()), width, is_writable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
+  const int device = foreign->device_type();
   const nb::capsule owner(foreign.release(), [](void* owned) noexcept { delete static_cast<Foreign*>(owned); });
-  return nb::make_tuple(WithOwner(array, owner), type.code);
+  return nb::make_tuple(WithOwner(array, owner), type.code, device);
 }
 
 nb::object OfferDlpack(nb::handle array, uint8_t code) {

@@ -44,7 +44,7 @@ class Tensors {
 // An array over a tensor that the host can address, which `owner` keeps alive.
 nb::object ViewTensor(const MortiseTensor* tensor, const nb::object& owner);
 
-// The tensor in a DLPack capsule as an array of opaque elements, with DLPack's type code.
+// The tensor in a DLPack capsule as an array of opaque elements, with DLPack's codes for its type and device.
 nb::tuple ViewDlpack(nb::handle capsule);
 // An object that offers a dense array through DLPack, as elements of that type code.
 nb::object OfferDlpack(nb::handle array, uint8_t code);

@@ -109,6 +109,48 @@ def tolerated_feeds(ort):
         yield session.run(("y",), {"x": scalar, "z": X, "absent": None})[0].tolist()
 
 
+def cast_feeds(ort):
+    for kind, value in [
+        ("int64", [1.5, -2.5]),
+        ("bool", [1, 0, 2]),
+        ("string", np.array(["a", 1, np.nan, None], object)),
+        ("string", np.array([b"ab", b"cd"], "V2")),
+    ]:
+        session = open_session(ort, f"g ({kind}[n] x) => ({kind}[n] y) {{ y = Identity(x) }}")
+        yield session.run((name for name in "y"), {"x": value})[0].tolist()
+
+
+def weights_of_every_form(ort):
+    graph = """g (float[2] x, bool c) => (float[2] y) {
+        k = Constant<value = float[2] {1, 1}>()
+        y = If(c) <then_branch = t () => (float[2] p) <float[2] w = {1, 1}> { p = Sum(x, k, w, s) },
+                   else_branch = e () => (float[2] q) { q = Neg(x) }>
+    }"""
+    model, options = parse_model(graph), ort.SessionOptions()
+    parts = onnx.numpy_helper.from_array(X[:1], "s"), onnx.numpy_helper.from_array(np.int64([0]))
+    model.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(*parts, [2]))
+    values = {name: ort.OrtValue.ortvalue_from_numpy(X * 10**power) for power, name in enumerate("kws", 1)}
+    for name, value in values.items():
+        options.add_initializer(name, value)
+    yield open_session(ort, model, options).run(None, {"x": X, "c": np.array(True)})[0].tolist()
+
+
+def options_used_again(ort):
+    options, value = ort.SessionOptions(), ort.OrtValue.ortvalue_from_numpy(X * 9)
+    model = parse_model("g (float x, float[n] z) => (float[n] y) { y = Sum(x, z, w) }", weights={"w": X})
+    session = open_session(ort, model, options)
+    options.add_initializer("w", value)
+    options.add_free_dimension_override_by_name("n", 5)
+    options.set_load_cancellation_flag(True)
+    options.intra_op_num_threads = 3
+    yield session.run(None, {"x": X, "z": X})[0].tolist(), session.get_session_options().intra_op_num_threads
+
+
+def enumerations(ort):
+    level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    yield str(level), f"{level}", repr(level), bool(level), int(level), level.name
+
+
 def in_the_background(ort):
     options, told = ort.SessionOptions(), queue.Queue()
     options.intra_op_num_threads = 2
@@ -132,12 +174,17 @@ def values(ort):
     session = open_session(ort, RELU)
     memory = session.get_input_memory_infos()[0]
     yield memory.name, memory.device_id
+    yield ort.OrtValue.from_dlpack(X.__dlpack__()).numpy().tolist()
+    session = open_session(ort, "g (float[n] x) => (seq(float[n]) y) { y = SequenceConstruct(x) }")
+    yield session.run_with_ort_values(None, {"x": ort.OrtValue.ortvalue_from_numpy(X)})[0].data_type()
+
+
+SCRIPTS = [shapes, metadata, overrides, tolerated_feeds, cast_feeds, weights_of_every_form, options_used_again]
+SCRIPTS += [enumerations, in_the_background, as_a_backend, values]
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(
-    "script", [shapes, metadata, overrides, tolerated_feeds, in_the_background, as_a_backend, values]
-)
+@pytest.mark.parametrize("script", SCRIPTS)
 def test_the_same_meaning(script):
     assert list(script(mortise)) == list(script(onnxruntime))
 
@@ -182,6 +229,14 @@ FAILURES = {
     "index": lambda ort: binary(ort, "Gather", np.int64([7])),
     "reshape": lambda ort: binary(ort, "Reshape", np.int64([7])),
     "binding": bound_wrongly,
+    "no provider but the CPU's": lambda ort: open_session(
+        ort,
+        RELU,
+        with_attribute(ort.SessionOptions(), "add_session_config_entry", "session.disable_cpu_ep_fallback", "1"),
+    ),
+    "a value of strings": lambda ort: ort.OrtValue.ortvalue_from_numpy(np.array(["a"])),
+    "an update of another size": lambda ort: ort.OrtValue.ortvalue_from_numpy(X).update_inplace(X[:1]),
+    "no severity": lambda ort: ort.set_default_logger_severity(7),
 }
 
 

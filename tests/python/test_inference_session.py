@@ -1,18 +1,23 @@
 """ONNX Runtime's names. tests/package runs one script on both."""
 
+import ctypes
 import json
 import logging
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import mortise as ort
 import numpy as np
+import onnx
 import pytest
 from harness import BUILD, parse_model
+from mortise._onnxruntime.environment import process
 from stateful import on_fragile
 
 MODEL = parse_model("g (float[n, 2] x) => (float[n, 2] y, float[n, 2] z) { y = LeakyRelu<alpha = 0.5>(x) z = Neg(x) }")
 FEED = {"x": np.float32([[-2, 4]])}
+SCALARS = parse_model("g (float a, float b) => (float y) { y = Add(a, b) }")
 
 
 def test_outputs_come_in_the_order_asked_for():
@@ -41,6 +46,74 @@ def test_an_absent_provider_is_a_warning():
     ):
         session = ort.InferenceSession(MODEL, providers=["CUDAExecutionProvider", "aicpu"])
     assert {node["store"] for node in session.session.explain()["nodes"]} == {"aicpu"}
+
+
+@pytest.mark.parametrize(
+    "choice", [{"providers": [None]}, {"providers": ["aicpu", "CPUExecutionProvider"], "provider_options": [{}]}]
+)
+def test_malformed_providers_fall_back_unless_that_is_disabled(choice):
+    with pytest.warns(UserWarning, match="falling back"):
+        assert ort.InferenceSession(MODEL, **choice).get_providers() == ["CPUExecutionProvider"]
+    with pytest.raises(ort.InvalidArgumentError, match="provider"):
+        ort.InferenceSession(MODEL, **choice, enable_fallback=0)
+
+
+def test_a_device_of_pytorchs_is_ignored():
+    with pytest.warns(UserWarning, match="device='cuda:0'"):
+        assert ort.InferenceSession(MODEL, device="cuda:0").run(["z"], FEED)[0].tolist() == [[2, -4]]
+
+
+def test_the_capsule_of_a_gpu_tensor_is_refused():
+    capsule = np.float32([1]).__dlpack__()
+    pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    tensor = pointer_of(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+    ctypes.c_int32.from_address(tensor + ctypes.sizeof(ctypes.c_void_p)).value = 2  # The device follows the data.
+    with pytest.raises(ValueError, match="move it to the CPU"):
+        ort.OrtValue.from_dlpack(capsule)
+
+
+def test_arguments_of_the_wrong_kind():
+    for call in [
+        lambda: ort.InferenceSession(MODEL, ["CPUExecutionProvider"]),
+        lambda: ort.InferenceSession(MODEL).run("y", FEED),
+        lambda: ort.InferenceSession(MODEL).run(None, FEED, ort.SessionOptions()),
+        lambda: ort.SessionOptions().add_session_config_entry("session.disable_cpu_ep_fallback", 1),
+    ]:
+        with pytest.raises(TypeError, match="wanted"):
+            call()
+
+
+def test_threads_give_ranks_to_scalars_at_once():
+    feeds = [{"a": [1.0], "b": 2.0}, {"a": 1.0, "b": [2.0]}] * 4
+    with ThreadPoolExecutor(8) as pool:
+        for _ in range(10):
+            outputs = pool.map(ort.InferenceSession(SCALARS).run, [None] * 8, feeds)
+            assert [y.tolist() for (y,) in outputs] == [[3]] * 8
+
+
+def test_a_session_never_becomes_another_model(tmp_path):
+    onnx.save(SCALARS, path := tmp_path / "model.onnx")
+    session = ort.InferenceSession(path)
+    onnx.save(parse_model("g (float a, float b) => (float y) { y = Sub(a, b) }"), other := tmp_path / "other.onnx")
+    other.replace(path)
+    for call in (lambda: session.run(None, {"a": [1.0], "b": 2.0}), lambda: session.set_providers(["aicpu"])):
+        with pytest.raises(ort.ExecutionError, match="has changed since"):
+            call()
+    assert session.run(None, {"a": 1.0, "b": 2.0}) == [3]
+
+
+def test_a_compiled_model_opens_after_set_seed(tmp_path, monkeypatch):
+    monkeypatch.setattr(process, "session_defaults", {})
+    onnx.save(SCALARS, path := tmp_path / "model.onnx")
+    ort.compile(path, compiled := tmp_path / "model.mtm")
+    ort.set_seed(1)
+    with pytest.warns(UserWarning, match="seed"):
+        assert ort.InferenceSession(compiled).run(None, {"a": 1.0, "b": 2.0}) == [3]
+
+
+def test_each_profile_has_its_own_file(tmp_path):
+    options = ort.SessionOptions(enable_profiling=True, profile_file_prefix=str(tmp_path / "trace"))
+    assert len({ort.InferenceSession(MODEL, options).end_profiling() for _ in range(3)}) == 3
 
 
 def test_session_options(tmp_path):
@@ -95,6 +168,7 @@ def test_what_would_change_a_result_is_refused_by_name(tmp_path):
     for call, name in [
         (lambda: ort.InferenceSession(custom, options), "register_custom_ops_library"),
         (lambda: options.add_session_config_entry("ep.context_enable", "1"), "ep.context_enable"),
+        (lambda: options.add_session_config_entry("session.load_model_format", "ORT"), "load_model_format"),
         (lambda: ort.register_execution_provider_library("Theirs", str(library)), "Theirs"),
         (lambda: ort.SparseTensor.sparse_coo_from_numpy(), "SparseTensor"),
         (ort.LoraAdapter, "LoraAdapter"),

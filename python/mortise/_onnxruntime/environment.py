@@ -5,10 +5,10 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from .._errors import InvalidArgumentError
 from .._log import logger
 from .._native import version
 from .._options import Options
+from .errors import mistake
 
 # The release of ONNX Runtime whose interface this is.
 INTERFACE_VERSION = "1.32.0"
@@ -42,7 +42,7 @@ class _ToCallback(logging.Handler):
 def set_default_logger_severity(level: int) -> None:
     """From 0, verbose, to 4, fatal. It sets the level of the logger "mortise"."""
     if level not in range(5):
-        raise InvalidArgumentError(f"the severity is {level!r}; wanted 0 to 4")
+        raise mistake(f"the severity is {level!r}; wanted 0 to 4")
     logger.setLevel(logging.DEBUG * (level + 1))
 
 

@@ -91,6 +91,11 @@ def also(error: Error, *kinds: type[Exception]) -> Exception:
     return _error_of((*added, type(error)), *error.args).with_traceback(error.__traceback__)
 
 
+def mistake(message: str) -> Exception:
+    """For where ONNX Runtime's binding checks an argument itself."""
+    return also(InvalidArgumentError(message), RuntimeError)
+
+
 def refusal(message: str) -> Exception:
     return also(UnsupportedError(message), NotImplemented, Fail)
 
@@ -111,10 +116,15 @@ def load_error(error: Error, path: str | None) -> Exception:
     return also(error, InvalidGraph, Fail, InvalidArgument)
 
 
+def is_about_arguments(error: Error) -> bool:
+    """Whether a run was refused before any node began."""
+    return isinstance(error, InvalidArgumentError) and "node '" not in str(error)
+
+
 def run_error(error: Error, *more: type[Exception]) -> Exception:
     if isinstance(error, StoreLostError | NoDeviceError):
         return also(error, EPFail, Fail, *more)
-    if isinstance(error, InvalidArgumentError) and "node '" not in str(error):
+    if is_about_arguments(error):
         return also(error, InvalidArgument, *more)
     # Each of ONNX Runtime's kernels makes its own choice among these.
     return also(error, Fail, InvalidArgument, RuntimeException, *more)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._errors import InvalidArgumentError
 from .._tensor import Tensor
 from .._values import is_writable_in_place, to_array
-from .errors import also
+from .errors import mistake
 from .ort_value import CPU, ElementType, OrtValue, place_of
 
 if TYPE_CHECKING:
@@ -20,10 +20,6 @@ class _Output(NamedTuple):
     value: OrtValue
     target: NDArray[Any] | Tensor | str | None
     """What the next run writes to; or the place for a new tensor, which is None for the CPU."""
-
-
-def _mistake(message: str) -> Exception:
-    return also(InvalidArgumentError(message), RuntimeError)
 
 
 def _checked(value: OrtValue) -> OrtValue:
@@ -61,7 +57,7 @@ class IOBinding:
 
     def bind_ortvalue_input(self, name: str, ortvalue: OrtValue) -> None:
         if name not in self._input_names:
-            raise _mistake(f"the model has no input {name!r}; it has {list(self._input_names)}")
+            raise mistake(f"the model has no input {name!r}; it has {list(self._input_names)}")
         self._inputs[name] = _checked(ortvalue)._for(self._owner._session)
 
     def bind_output(
@@ -87,7 +83,7 @@ class IOBinding:
 
     def _bind_output(self, name: str, output: _Output) -> None:
         if name not in self._output_positions:
-            raise _mistake(f"the model has no output {name!r}; it has {list(self._output_positions)}")
+            raise mistake(f"the model has no output {name!r}; it has {list(self._output_positions)}")
         self._outputs[name] = output
 
     def get_outputs(self) -> list[OrtValue]:
@@ -114,7 +110,7 @@ class IOBinding:
         if session is not self._owner:
             raise InvalidArgumentError("the binding belongs to another session")
         if not self._outputs:
-            raise _mistake("no output is bound")
+            raise mistake("no output is bound")
         targets: list[Any] = [...] * len(session._outputs_meta)
         for name, output in self._outputs.items():
             targets[self._output_positions[name]] = output.target
@@ -128,7 +124,7 @@ class IOBinding:
                 self._outputs[name] = _Output(OrtValue(result, value._device_type, value._device_id), result)
             else:
                 is_reusable = isinstance(result, np.ndarray) and is_writable_in_place(result)
-                self._outputs[name] = _Output(OrtValue(result), result if is_reusable else None)
+                self._outputs[name] = _Output(self._owner._value_of(name, result), result if is_reusable else None)
 
 
 SessionIOBinding = IOBinding

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .._errors import ExecutionError, InvalidArgumentError
 from .._files import describe
-from .._session import Session
+from .._session import Session, is_onnx
 from .errors import Fail, also, refusal
 
 
@@ -36,7 +36,7 @@ def write_unchanged(session: Session, target: str | os.PathLike[str]) -> None:
     path = Path(target).absolute()
     if path.suffix.lower() == ".ort":
         raise _refusal(path, "it does not write that format")
-    if isinstance(session._model, str) and Path(session._model).suffix.lower() in (".mtm", ".json"):
+    if not is_onnx(session._model):
         raise _refusal(path, "the model is no ONNX file")
     if "initializers" in session._options:
         raise _refusal(path, "the file would lack the initializers that were added")

@@ -1,9 +1,10 @@
 """ONNX Runtime's SessionOptions and RunOptions, and what they mean to Mortise."""
 
+import copy
 import operator
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, NoReturn, cast
 
@@ -12,7 +13,7 @@ from .._native import StopSwitch
 from .._options import Options
 from .enums import ExecutionMode, ExecutionOrder, GraphOptimizationLevel, OrtExecutionProviderDevicePolicy
 from .environment import process
-from .errors import Fail, also, refusal
+from .errors import Fail, also, mistake, refusal
 from .ort_value import OrtValue
 from .providers import OrtEpDevice, Providers, Settings
 
@@ -22,13 +23,19 @@ _REFUSED_UNLESS = {
     "ep.context_enable": "0",
     "session.compile_only": "0",
     "session.gqa_value_layout": "BNSH",
+    "session.load_model_format": "ONNX",
     "session.save_model_format": "ONNX",
 }
 
 
+def _require_strings(key: str, value: str) -> None:
+    if not isinstance(key, str) or not isinstance(value, str):
+        raise TypeError(f"a config entry is {key!r} with {value!r}; wanted two strings")
+
+
 def _entry(entries: dict[str, str], key: str, owner: object) -> str:
     if key not in entries:
-        raise also(InvalidArgumentError(f"the {type(owner).__name__} have no config entry '{key}'"), RuntimeError)
+        raise mistake(f"the {type(owner).__name__} have no config entry '{key}'")
     return entries[key]
 
 
@@ -64,6 +71,7 @@ class SessionOptions:
     _is_load_cancelled: bool = field(default=False, repr=False)
 
     def add_session_config_entry(self, key: str, value: str) -> None:
+        _require_strings(key, value)
         if value != _REFUSED_UNLESS.get(key, value) and value:
             raise refusal(f"Mortise cannot honour the session config entry '{key}' set to '{value}'")
         self._entries[key] = value
@@ -83,7 +91,7 @@ class SessionOptions:
 
     def add_external_initializers(self, names: Sequence[str], values: Sequence[OrtValue], /) -> None:
         if len(names) != len(values):
-            raise also(InvalidArgumentError(f"there are {len(names)} names and {len(values)} values"), RuntimeError)
+            raise mistake(f"there are {len(names)} names and {len(values)} values")
         for name, value in zip(names, values, strict=True):
             self.add_initializer(name, value)
 
@@ -116,12 +124,21 @@ class SessionOptions:
         """A session looks at it before and after it compiles."""
         self._is_load_cancelled = is_cancelled
 
+    def _copy(self) -> "SessionOptions":
+        """It shares only the initializers' memory."""
+        other = copy.copy(self)
+        for each in fields(self):
+            setattr(other, each.name, copy.copy(getattr(self, each.name)))
+        return other
+
+    def _forbids_cpu(self) -> bool:
+        return self._entries.get("session.disable_cpu_ep_fallback") == "1"
+
     def _translated(self, stores: Providers) -> Options:
         """Only what is not at its default, so that the defaults of the process show through."""
         threads = self.intra_op_num_threads if self.use_per_session_threads else process.shared_threads
-        has_no_fallback = self._entries.get("session.disable_cpu_ep_fallback") == "1"
         asked: dict[str, Any] = {
-            "require" if has_no_fallback else "prefer": list(stores),
+            "require" if self._forbids_cpu() else "prefer": list(stores),
             "store_options": {f"{store}.{key}": value for store in stores for key, value in stores[store].items()},
             "threads": max(threads, 0),
             "profile": bool(self.enable_profiling),
@@ -158,6 +175,7 @@ class RunOptions:
         self._stop.is_on = bool(is_set)
 
     def add_run_config_entry(self, key: str, value: str) -> None:
+        _require_strings(key, value)
         self._entries[key] = value
 
     def get_run_config_entry(self, key: str) -> str:

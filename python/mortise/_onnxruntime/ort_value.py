@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .._data_types import STRING, dtype_of, number_of, onnx_name_of
-from .._dlpack import CPU_DEVICE, from_dlpack, to_dlpack
-from .._errors import InvalidArgumentError
+from .._dlpack import CPU_DEVICE, from_capsule, from_dlpack, to_dlpack
 from .._session import Session
 from .._tensor import Tensor
 from .._values import is_writable_in_place
+from .errors import mistake
 from .memory import OrtMemoryInfo
 
 CPU = "cpu"
@@ -33,7 +33,7 @@ def _dtype_of(element_type: ElementType) -> np.dtype[Any]:
             return dtype_of(number)
     except (KeyError, ValueError):
         pass
-    raise InvalidArgumentError(f"the element type is {element_type!r}; wanted one of ONNX's types of numbers")
+    raise mistake(f"the element type is {element_type!r}; wanted one of ONNX's types of numbers")
 
 
 def place_of(session: Session, device_type: str, device_id: int) -> str:
@@ -42,7 +42,7 @@ def place_of(session: Session, device_type: str, device_id: int) -> str:
     choices: Any = session._options.get("device", ())
     ids = {owner: number for owner, _, number in (choice.rpartition("=") for choice in choices)}
     if (used := ids.get(store, ids.get("", "0"))) != str(device_id):
-        raise InvalidArgumentError(f"device_id is {device_id}, but the session uses device {used} of '{store}'")
+        raise mistake(f"device_id is {device_id}, but the session uses device {used} of '{store}'")
     return device_type
 
 
@@ -52,8 +52,9 @@ class OrtValue:
     Stores belong to sessions, so a value that is made for a store goes there when a session first uses it.
     """
 
-    def __init__(self, value: Any, device_type: str = CPU, device_id: int = 0) -> None:
+    def __init__(self, value: Any, device_type: str = CPU, device_id: int = 0, *, declared_type: str = "") -> None:
         self._value, self._device_type, self._device_id = value, device_type, device_id
+        self._declared_type = declared_type  # A list does not tell the type of a sequence or of maps.
 
     @classmethod
     def ortvalue_from_numpy(
@@ -70,7 +71,7 @@ class OrtValue:
         """The same bytes as another type of that size, such as bfloat16 from uint16."""
         dtype = _dtype_of(onnx_element_type)
         if dtype.itemsize != data.itemsize or not is_writable_in_place(np.empty(0, dtype)):
-            raise InvalidArgumentError(f"elements of {data.dtype} cannot be taken as {dtype}")
+            raise mistake(f"elements of {data.dtype} cannot be taken as {dtype}")
         return cls.ortvalue_from_numpy(data.view(dtype))
 
     @classmethod
@@ -90,10 +91,13 @@ class OrtValue:
 
     @classmethod
     def from_dlpack(cls, data: Any, /) -> "OrtValue":
-        """It shares the memory of a dense tensor on the CPU."""
-        array = data if isinstance(data, np.ndarray) else from_dlpack(data)
+        """It shares the memory of a dense tensor on the CPU, or of the capsule of one."""
+        if isinstance(data, np.ndarray):
+            array = data
+        else:
+            array = from_dlpack(data) if hasattr(data, "__dlpack__") else from_capsule(data)
         if not array.flags.c_contiguous:
-            raise InvalidArgumentError("the tensor is not C-contiguous, so its memory cannot be shared")
+            raise mistake("the tensor is not C-contiguous, so its memory cannot be shared")
         return cls(array)
 
     @classmethod
@@ -102,15 +106,15 @@ class OrtValue:
         dtype = _dtype_of(element_type)
         if (known := _in_stores.get(pointer)) is not None:
             if (known._value.dtype, known.shape()) != (dtype, list(shape)):
-                raise InvalidArgumentError(f"buffer_ptr is that of a {known._value.dtype}{known.shape()}")
+                raise mistake(f"buffer_ptr is that of a {known._value.dtype}{known.shape()}")
             return known
         if device_type != CPU:
-            raise InvalidArgumentError(f"in '{device_type}', buffer_ptr must be the data_ptr() of a living OrtValue")
+            raise mistake(f"in '{device_type}', buffer_ptr must be the data_ptr() of a living OrtValue")
         if not is_writable_in_place(np.empty(0, dtype)):
-            raise InvalidArgumentError(f"elements of {dtype} are packed, and cannot be bound by address")
+            raise mistake(f"elements of {dtype} are packed, and cannot be bound by address")
         size = math.prod(shape) * dtype.itemsize
         if size > 0 and not pointer:
-            raise InvalidArgumentError("buffer_ptr is null")
+            raise mistake("buffer_ptr is null")
         memory = memoryview((ctypes.c_char * size).from_address(pointer)) if size > 0 else None
         return cls(np.ndarray(shape, dtype, memory))
 
@@ -125,7 +129,7 @@ class OrtValue:
 
     def _tensor(self) -> NDArray[Any] | Tensor:
         if not isinstance(self._value, np.ndarray | Tensor):
-            raise InvalidArgumentError("the OrtValue is not a tensor" if self.has_value() else "the OrtValue is empty")
+            raise mistake("the OrtValue is not a tensor" if self.has_value() else "the OrtValue is empty")
         return self._value
 
     def _copy(self) -> Any:
@@ -147,6 +151,8 @@ class OrtValue:
         return list(self._tensor().shape)
 
     def data_type(self) -> str:
+        if self._declared_type and not self.is_tensor():
+            return self._declared_type
         return f"tensor({onnx_name_of(self._tensor().dtype)})"
 
     def element_type(self) -> int:
@@ -176,7 +182,7 @@ class OrtValue:
         target = self._tensor()
         source = data.numpy() if isinstance(data, OrtValue) else np.asarray(data)
         if source.dtype != target.dtype or source.size != math.prod(target.shape):
-            raise InvalidArgumentError(
+            raise mistake(
                 f"a {target.dtype}{list(target.shape)} cannot be updated from a {source.dtype}{list(source.shape)}"
             )
         if isinstance(target, Tensor):
@@ -204,6 +210,6 @@ class OrtValue:
 
 def copy_tensors(src: Sequence[OrtValue], dst: Sequence[OrtValue], stream: object = None) -> None:
     if len(src) != len(dst):
-        raise InvalidArgumentError(f"there are {len(src)} sources and {len(dst)} targets")
+        raise mistake(f"there are {len(src)} sources and {len(dst)} targets")
     for source, target in zip(src, dst, strict=True):
         target.update_inplace(source)

@@ -82,10 +82,16 @@ def by_name(providers: Sequence[Provider] | None, provider_options: Sequence[Set
     listed = [providers] if isinstance(providers, str) else providers or []
     if listed and provider_options and len(provider_options) != len(listed):
         raise InvalidArgumentError(f"there are {len(listed)} providers and {len(provider_options)} provider_options")
-    return dict(
-        (provider, settings) if isinstance(provider, str) else provider
-        for provider, settings in zip(listed, provider_options or [{}] * len(listed), strict=False)
-    )
+    named: Providers = {}
+    for provider, settings in zip(listed, provider_options or [{}] * len(listed), strict=False):
+        match (provider, settings) if isinstance(provider, str) else provider:
+            case (str(name), Mapping() as options):
+                named.setdefault(name, options)
+            case (str(name), None):
+                named.setdefault(name, {})
+            case other:
+                raise InvalidArgumentError(f"a provider is {other!r}; wanted a name, or a name and a dict of options")
+    return named
 
 
 def choose_stores(asked: Providers, options: Options) -> Providers:
