@@ -12,7 +12,6 @@ dependencies:
   - libprotobuf=7.35
   - spdlog=1.17
   - nlohmann_json=3.12
-  - tbb-devel=2023.1
   - libhwy=1.4
   - eigen=5.0
   - xxhash=0.8
