@@ -68,7 +68,7 @@ def main() -> int:
         try:
             ROWS[row](race)
         except (DisagreementError, MortiseError) as error:
-            print(f"bench: the {row} table is unfinished. {error}", file=sys.stderr)
+            print(f"bench: the {row} table has a fault. {error}", file=sys.stderr)
             status = 1
 
     table = Table("Targets", [outcome.work for outcome in race.outcomes], ["Measured", "At most", "Met"], "Work")
