@@ -18,7 +18,7 @@ ModelLoader LoaderOfPart(const MortisePart* plain, DataAccess access, const Mort
 std::vector<NodeSupport> SupportOn(const std::shared_ptr<const Registry>& registry, const Settings& settings,
                                    const ModelLoader& load) {
   CheckSettings(*registry, settings);
-  const size_t threads = settings.count("threads") > 0 ? settings.count("threads") : registry->thread_count();
+  const size_t threads = ThreadCountOf(*registry, settings);
   try {
     return FindSupport(load(), *OpenStores(registry, settings, threads, threads), CompileOptionsOf(settings));
   } catch (const StoreLost& lost) {

@@ -8,6 +8,7 @@
 #include "graph/attributes.hpp"
 #include "graph/ge_names.hpp"
 #include "graph/onnx/protos.hpp"
+#include "ops/importer.hpp"
 #include "ops/op_def.hpp"
 
 namespace mortise::host {
@@ -53,7 +54,7 @@ void ReplaceInitializers(onnx::GraphProto& graph, const Initializers& replacemen
     for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
       if (attribute.has_g()) ReplaceInitializers(*attribute.mutable_g(), replacements);
     }
-    const bool is_constant = node.op_type() == "Constant" && (node.domain().empty() || node.domain() == "ai.onnx");
+    const bool is_constant = node.op_type() == "Constant" && CanonicalDomain(node.domain()).empty();
     if (!is_constant || node.output_size() != 1 || !replacements.contains(node.output(0))) continue;
     node.clear_attribute();
     onnx::AttributeProto& value = *node.add_attribute();
@@ -69,7 +70,7 @@ void SeedRandomNodes(google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes,
     for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
       if (attribute.has_g()) SeedRandomNodes(*attribute.mutable_g()->mutable_node(), seeds);
     }
-    const OpDef* def = FindOpDef(node.domain() == "ai.onnx" ? "" : node.domain(), node.op_type());
+    const OpDef* def = FindOpDef(CanonicalDomain(node.domain()), node.op_type());
     const auto is_seed = [](const onnx::AttributeProto& attribute) { return attribute.name() == "seed"; };
     if (def == nullptr || !def->traits.Has(Trait::kRandom) || std::ranges::any_of(node.attribute(), is_seed)) continue;
     const auto seed = static_cast<int64_t>(seeds() >> 40);  // As many bits as a float holds.

@@ -14,8 +14,6 @@ namespace {
 
 using NodeProtos = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 
-std::string CanonicalDomain(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
-
 struct Scope {
   Scope* outer = nullptr;
   Names names;
@@ -222,6 +220,8 @@ void SeparateOutputs(onnx::FunctionProto& body) {
 }
 
 }  // namespace
+
+std::string CanonicalDomain(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
 
 OnnxLibrary::OnnxLibrary(Opsets opsets, Functions functions)
     : opsets_(std::move(opsets)), functions_(std::move(functions)) {

@@ -16,6 +16,9 @@ namespace mortise::host {
 using Opsets = std::map<std::string, int>;
 using Names = boost::unordered_flat_map<std::string, ValueId>;
 
+// ONNX's own domain has two names. This gives the empty one.
+std::string CanonicalDomain(const std::string& domain);
+
 // What a model file holds besides its graph.
 class OnnxLibrary {
  public:

@@ -14,7 +14,7 @@ SessionCompiler::SessionCompiler(std::shared_ptr<const Registry> registry, std::
     : registry_(std::move(registry)),
       source_(std::move(source)),
       settings_(std::move(settings)),
-      thread_limit_(settings_.count("threads") > 0 ? settings_.count("threads") : registry_->thread_count()),
+      thread_limit_(ThreadCountOf(*registry_, settings_)),
       counters_(counters),
       recording_(recording),
       state_pairs_(std::move(state_pairs)) {

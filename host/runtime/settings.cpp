@@ -39,6 +39,10 @@ DeviceChoices DeviceChoicesOf(const Registry& registry, const Options& options) 
   return ChooseDevices(registry, options.names("device"), options.names("target"));
 }
 
+size_t ThreadCountOf(const Registry& registry, const Options& options) {
+  return options.count("threads") > 0 ? options.count("threads") : registry.thread_count();
+}
+
 std::shared_ptr<const StoreSet> OpenStores(const std::shared_ptr<const Registry>& registry, const Options& options,
                                            size_t threads, size_t thread_limit) {
   return std::make_shared<const StoreSet>(registry, options.names("exclude"), threads, thread_limit,

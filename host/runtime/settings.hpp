@@ -22,6 +22,9 @@ void CheckSettings(const Registry& registry, const Settings& settings);
 
 DeviceChoices DeviceChoicesOf(const Registry& registry, const Options& options);
 
+// The option "threads", or the host's count if that is 0.
+size_t ThreadCountOf(const Registry& registry, const Options& options);
+
 // `threads` and `thread_limit` are as for a ThreadPool.
 std::shared_ptr<const StoreSet> OpenStores(const std::shared_ptr<const Registry>& registry, const Options& options,
                                            size_t threads, size_t thread_limit);

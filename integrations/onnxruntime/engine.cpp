@@ -5,7 +5,7 @@
 namespace mortise::ort {
 
 Engine::Engine(const ProviderOptions& options) : host_(options.host), to_claim_(options.session), to_run_(to_claim_) {
-  FindSupport({}, "");
+  FindSupport({}, "");  // Asking about an empty model checks the options.
   // A store may still give back a node when it sees the shapes, and by then only another store can take it.
   if (options.has_cpu_fallback) to_run_.prefer.insert_range(to_run_.prefer.begin(), std::exchange(to_run_.require, {}));
 }
